@@ -19,8 +19,8 @@ from pathlib import Path
 from served import TOKEN, served
 
 from paceline_core.errors import PacelineError
-from paceline_core.imports.reading import read
-from paceline_core.imports.source import Options
+from paceline_core.importers.read import read
+from paceline_core.importers.source import Options
 
 
 def table_figures(text, columns):

@@ -18,8 +18,8 @@ from pathlib import Path
 from sqlalchemy import text
 
 from paceline_backend.context import open_backend
-from paceline_backend.metrics.stored import StoredMetrics
-from paceline_backend.retention import tidy
+from paceline_backend.monitoring.stored import StoredMetrics
+from paceline_backend.tasks.retention import delete_expired
 from paceline_core.settings import Settings
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -73,7 +73,7 @@ def command(settings: Settings, *arguments: str) -> None:
 def scrape_and_tidy(settings: Settings) -> None:
     with contextlib.closing(open_backend(settings)) as backend:
         seconds = []
-        for work in [StoredMetrics(backend.db).collect] * 9 + [lambda: tidy(backend)] * 2:
+        for work in [StoredMetrics(backend.db).collect] * 9 + [lambda: delete_expired(backend)] * 2:
             started = time.perf_counter()
             work()
             seconds.append(time.perf_counter() - started)

@@ -6,8 +6,8 @@ from alembic import context
 from sqlalchemy import Connection
 
 from paceline_backend.context import open_database
+from paceline_backend.db.base import UtcDateTime
 from paceline_backend.schema import metadata
-from paceline_backend.tables import UtcDateTime
 from paceline_core.settings import load_settings
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from paceline_backend.database import Database
+from paceline_backend.db.database import Database
 from paceline_backend.queue import Queue
 from paceline_core.broker import embedded_url
 from paceline_core.settings import Settings

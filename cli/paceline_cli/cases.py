@@ -7,10 +7,10 @@ from typer import Option
 
 from paceline_cli import options
 from paceline_cli.output import print_data
-from paceline_core.cases import select
+from paceline_core.config.plan import plan
+from paceline_core.config.project_file import FILE_NAME, read_project_file
 from paceline_core.git.repository import checkout_root
-from paceline_core.plan import plan
-from paceline_core.project_file import FILE_NAME, read_project_file
+from paceline_core.model.cases import select
 from paceline_core.report.tables import Table
 from paceline_core.text import plural
 

@@ -11,7 +11,7 @@ from paceline_cli.output import print_comparison
 from paceline_cli.progress import showing_progress
 from paceline_core.errors import PacelineError
 from paceline_core.report.summary import outcome
-from paceline_core.report.tables import Layout
+from paceline_core.report.tables import Grouping
 from paceline_core.settings import load_settings
 
 EXIT_CODES = {"clean": 0, "regression": 1, "undecided": 2}
@@ -70,11 +70,11 @@ def compare(
         "memory": memory,
     }
     workspace = Workspace(load_settings(), repo, Selection(filters or (), pool, size, measure))
-    layout = Layout([key.strip() for keys in group_by or () for key in keys.split(",")], sweep)
-    layout.check({key for case in workspace.cases for key in case.params})
+    grouping = Grouping([key.strip() for keys in group_by or () for key in keys.split(",")], sweep)
+    grouping.check({key for case in workspace.cases for key in case.params})
     with showing_progress(verbose) as watcher:
         comparison = workspace.compare(
             base, head, watcher, pythons={"base": base_python, "head": head_python}
         )
-    print_comparison(comparison, format_name, layout)
+    print_comparison(comparison, format_name, grouping)
     raise typer.Exit(EXIT_CODES[outcome(comparison.cases)])

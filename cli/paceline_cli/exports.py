@@ -16,11 +16,11 @@ def export(
 ) -> None:
     """Write the server's whole database to a file, secrets included. The server may be running."""
     from paceline_backend.context import open_database
-    from paceline_backend.exports import exporting
+    from paceline_backend.exports import export
 
     db = open_database(load_settings())
     try:
-        rows = exporting.export(db, file)
+        rows = export.export(db, file)
     finally:
         db.engine.dispose()
     print(f"Exported {plural(rows, 'row')} from {db.name}.", file=sys.stderr)
@@ -33,11 +33,11 @@ def restore(
 ) -> None:
     """Fill an empty database, SQLite or Postgres, from an export. It takes all of it or none."""
     from paceline_backend.context import open_database
-    from paceline_backend.exports import restoring
+    from paceline_backend.exports import restore
 
     db = open_database(load_settings())
     try:
-        rows = restoring.restore(db, file)
+        rows = restore.restore(db, file)
     finally:
         db.engine.dispose()
     print(f"Restored {plural(rows, 'row')} into {db.name}.", file=sys.stderr)

@@ -10,10 +10,10 @@ from typer import Option
 import paceline_cli
 from paceline_cli import options
 from paceline_core.bundled import bundled
+from paceline_core.config.project_file import FILE_NAME
 from paceline_core.errors import PacelineError
 from paceline_core.git.command import GitError
 from paceline_core.git.repository import Repository, checkout_root
-from paceline_core.project_file import FILE_NAME
 
 Example = Literal["numpy", "model", "mxnet-source", "mxnet-overlay"]
 

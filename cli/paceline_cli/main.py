@@ -14,7 +14,7 @@ from paceline_cli import (
     detect,
     doctor,
     exports,
-    importing,
+    import_file,
     init,
     project,
     run,
@@ -51,7 +51,7 @@ for command in (
     exports.restore,
 ):
     app.command()(command)
-app.command("import")(importing.import_file)
+app.command("import")(import_file.import_file)
 app.add_typer(worker.app, name="worker")
 app.add_typer(project.app, name="project")
 app.add_typer(tokens.app, name="token")

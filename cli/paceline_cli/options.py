@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from paceline_core.cases import Size
+from paceline_core.model.cases import Size
 
 FormatName = Literal["table", "markdown", "json"]
 

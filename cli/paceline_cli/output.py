@@ -16,7 +16,7 @@ from paceline_core.report import markdown
 from paceline_core.report.summary import sentence
 from paceline_core.report.tables import (
     SYMBOLS,
-    Layout,
+    Grouping,
     Table,
     explaining_tables,
     latency_table,
@@ -45,17 +45,17 @@ def print_data(data: object, tables: Sequence[Table], format_name: FormatName) -
 
 
 def print_comparison(
-    comparison: Comparison, format_name: FormatName, layout: Layout | None = None
+    comparison: Comparison, format_name: FormatName, grouping: Grouping | None = None
 ) -> None:
     cases = comparison.cases
     if format_name == "json":
         print_json({"summary": sentence(cases)} | comparison.model_dump(mode="json"))
     elif format_name == "markdown":
-        print(markdown.report(comparison, layout), end="")
+        print(markdown.report(comparison, grouping), end="")
     else:
         _console().print(Text.assemble((sentence(cases), "bold"), "\n", comparison.sides(), "\n"))
         tables = [
-            *throughput_tables(cases, layout),
+            *throughput_tables(cases, grouping),
             *explaining_tables(cases),
             latency_table(cases),
         ]

@@ -89,7 +89,7 @@ def search(
     Exits with 1 if no candidate meets the constraints.
     """
     given = dict(locals())
-    from paceline_worker.search import page, searching
+    from paceline_worker.search import page, run
     from paceline_worker.search.bundle import write_bundle
     from paceline_worker.search.report import make_report
     from paceline_worker.search.request import make_request
@@ -100,7 +100,7 @@ def search(
         _check_writable(file)
     with (
         showing_progress(verbose) as watcher,
-        searching.search(settings, request, watcher) as found,
+        run.search(settings, request, watcher) as found,
     ):
         report = make_report(found)
         text = page.render(report)

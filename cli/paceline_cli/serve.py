@@ -16,6 +16,6 @@ def serve(
     ] = True,
 ) -> None:
     """Migrate the database and serve the API and the dashboard."""
-    from paceline_cli.hosting import host_server
+    from paceline_cli.server import host_server
 
     host_server(load_settings(), host, port, with_worker=worker)

@@ -14,10 +14,10 @@ from typer import Option
 from paceline_cli import options
 from paceline_cli.logs import start_logging
 from paceline_cli.remote import connect
-from paceline_core.cases import Device
+from paceline_core.config.project_file import default_device
 from paceline_core.errors import PacelineError
-from paceline_core.fields import check_slug
-from paceline_core.project_file import default_device
+from paceline_core.model.cases import Device
+from paceline_core.model.fields import check_slug
 from paceline_core.settings import load_settings
 
 app = typer.Typer(rich_markup_mode=None)

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from paceline_core import limits
-from paceline_core.cases import case_key, label
-from paceline_core.fields import Amount, Name, Real, Text, Value, Whole
+from paceline_core.model.cases import case_key, label
+from paceline_core.model.fields import Amount, Name, Real, Text, Value, Whole
 
 THROUGHPUT = "samples/sec"
 

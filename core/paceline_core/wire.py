@@ -2,10 +2,10 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
-from paceline_core.cases import Case, Device, Size
-from paceline_core.fields import Name, Slug, Text
+from paceline_core.model.cases import Case, Device, Size
+from paceline_core.model.fields import Name, Slug, Text
 from paceline_core.results import CaseResult, Origin, Record, SideName, Surroundings
 
 # Raised whenever an older worker or server would misunderstand a newer one.
@@ -42,8 +42,10 @@ class Claim(Record):
     worker: Slug
 
 
-class Order(Record):
+class JobSpec(Record):
     """A job, with all that it takes to do it."""
+
+    model_config = ConfigDict(validate_by_name=True)
 
     job: int
     attempt: int
@@ -53,7 +55,7 @@ class Order(Record):
     commit: Slug
     base: Slug | None
     trusted: bool
-    yardstick: Slug
+    benchmarks_commit: Slug = Field(validation_alias="yardstick", serialization_alias="yardstick")
     project_file: str
     pool: str
     size: Size
@@ -79,7 +81,7 @@ class Upload(Record):
     surroundings: Surroundings
 
 
-class Ending(Record):
+class JobOutcome(Record):
     # "returned": to be tried again. With no error, the worker is merely shutting down.
     state: Literal["done", "failed", "returned"]
     error: Text | None = None

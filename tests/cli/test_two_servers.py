@@ -12,7 +12,7 @@ from tests.support.api import ScriptedWorker
 START = """
 from paceline_backend.access.tokens import provide_tokens
 from paceline_backend.app import CHORES
-from paceline_backend.chores import Chores
+from paceline_backend.tasks.periodic import Chores
 from paceline_backend.context import open_backend
 from paceline_core.settings import load_settings
 

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from paceline_backend.app import create_app
 from paceline_backend.context import open_backend
 from paceline_cli.main import app
-from paceline_core.project_file import ProjectFile
+from paceline_core.config.project_file import ProjectFile
 from paceline_core.settings import Settings
 
 FOLDER = Path(__file__).parent / "snapshots"

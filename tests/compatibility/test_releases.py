@@ -14,7 +14,7 @@ from fastapi.testclient import TestClient
 from paceline_backend.alerts.detection import detect
 from paceline_backend.app import create_app
 from paceline_backend.context import open_backend, open_database
-from paceline_backend.exports.restoring import restore
+from paceline_backend.exports.restore import restore
 from paceline_backend.schema import metadata
 from tests.compatibility.record_release import RELEASES
 from tests.support.api import Api

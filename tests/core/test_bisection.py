@@ -4,7 +4,7 @@ import random
 import pytest
 
 from paceline_core.bisection import Bisection, by_case
-from paceline_core.cases import case_key
+from paceline_core.model.cases import case_key
 from paceline_core.results import CaseResult
 from tests.support.api import compared
 

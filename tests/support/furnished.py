@@ -2,7 +2,7 @@
 
 from fastapi.routing import iter_route_contexts
 
-from paceline_backend.pulls.watching import watch
+from paceline_backend.tasks.poll import watch
 from tests.support.api import ScriptedWorker, compared
 from tests.support.github import signed
 from tests.support.histories import noisy, run_chores

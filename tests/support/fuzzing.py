@@ -8,7 +8,7 @@ from fastapi.openapi.utils import get_openapi
 from fastapi.routing import RouteContext
 from fastapi.testclient import TestClient
 
-from paceline_backend.access.failures import Failures
+from paceline_backend.web.rate_limit import AuthRateLimiter
 from tests.support.api import bearer
 from tests.support.furnished import routes_of
 
@@ -44,7 +44,7 @@ class Fuzzer:
         if "/imports" not in path or not isinstance(body, bytes):
             body = json.dumps(self._aimed_at_ourselves(body), default=repr)
         # Else wrong tokens would soon be refused unread.
-        self.http.app.state.failures = Failures()
+        self.http.app.state.failures = AuthRateLimiter()
         try:
             status = fault = self.http.request(
                 method, url, content=body, headers=headers

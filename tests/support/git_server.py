@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import psutil
 
-from paceline_backend.jobs import git_http
+from paceline_backend.projects import git_http
 
 
 class GitServer:

@@ -5,14 +5,14 @@ import textwrap
 
 from sqlalchemy import select
 
-from paceline_backend.alerts.announcing import announce
+from paceline_backend.alerts.bisection import investigate
 from paceline_backend.alerts.detection import detect
-from paceline_backend.alerts.investigating import investigate
-from paceline_backend.history.tracking import track
-from paceline_backend.notices.sending import send_notices
+from paceline_backend.alerts.notify import announce
+from paceline_backend.db.models.projects import Project
+from paceline_backend.notifications.outbox import send_notices
 from paceline_backend.projects.commits import sync
-from paceline_backend.projects.models import Project
-from paceline_core.cases import case_key
+from paceline_backend.runs.new_commits import track
+from paceline_core.model.cases import case_key
 from tests.support.api import MACHINE, ScriptedWorker, compared
 
 

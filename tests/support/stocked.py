@@ -2,13 +2,13 @@
 
 from sqlalchemy import func, select
 
-from paceline_backend.chores import ChoreLease
-from paceline_backend.notices.sending import add_notice
-from paceline_backend.projects.models import Project
-from paceline_backend.pulls.reporting import send_reports
-from paceline_backend.pulls.watching import watch
+from paceline_backend.db.base import now
+from paceline_backend.db.models.projects import Project
+from paceline_backend.notifications.outbox import add_notice
+from paceline_backend.pulls.reports import send_reports
 from paceline_backend.schema import metadata
-from paceline_backend.tables import now
+from paceline_backend.tasks.periodic import TaskLease
+from paceline_backend.tasks.poll import watch
 from tests.support.api import compared
 from tests.support.github import running_github, signed
 from tests.support.histories import Branch
@@ -34,7 +34,7 @@ def stock(api, backend, repo):
         project = session.scalars(select(Project).filter_by(name="p")).one()
         project.notify = ["json://notices.invalid/hook"]
         add_notice(session, project, "Not sent yet", "Its body.")
-        session.add(ChoreLease(name="tidy", free_at=now(), succeeded_at=now()))
+        session.add(TaskLease(name="tidy", free_at=now(), succeeded_at=now()))
         session.flush()
         empty = [
             name

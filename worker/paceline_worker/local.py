@@ -9,19 +9,19 @@ from functools import cached_property
 from pathlib import Path
 
 from paceline_core.bisection import Bisection, by_case
-from paceline_core.cases import Case, Size
+from paceline_core.config.benchmark_snapshot import BenchmarkSnapshot
+from paceline_core.config.plan import plan
+from paceline_core.config.project_file import FILE_NAME, Measure, ProjectFile, read_project_file
 from paceline_core.git.mirror import Mirror
 from paceline_core.git.repository import Repository, checkout_root
 from paceline_core.git.snapshot import snapshot
 from paceline_core.git.submodules import gather_submodules
-from paceline_core.plan import plan
-from paceline_core.project_file import FILE_NAME, Measure, ProjectFile, read_project_file
+from paceline_core.model.cases import Case, Size
 from paceline_core.results import Comparison, SideName
 from paceline_core.settings import Settings
-from paceline_core.yardstick import Yardstick
 from paceline_worker.builds.builder import Builder, BuildError
 from paceline_worker.builds.pythons import existing_python
-from paceline_worker.engine.bench import open_bench
+from paceline_worker.engine.runner import open_runner
 from paceline_worker.host.user import work_folder
 from paceline_worker.watcher import Watcher
 
@@ -51,7 +51,7 @@ class _CheckoutMirror(Mirror):
 
 
 class Workspace:
-    """A user's checkout, which is only ever read. Its working tree is the yardstick."""
+    """A user's checkout, which is only ever read. Both sides run its working tree's benchmarks."""
 
     def __init__(self, settings: Settings, folder: Path, selection: Selection) -> None:
         self.settings, self.root = settings, checkout_root(folder)
@@ -71,13 +71,15 @@ class Workspace:
         )
 
     @cached_property
-    def yardstick(self) -> Yardstick:
+    def benchmarks(self) -> BenchmarkSnapshot:
         named = [FILE_NAME, *self.project.benchmark_files()]
-        return Yardstick(snapshot(self.root, self.mirror, named, self.settings.home), self.project)
+        return BenchmarkSnapshot(
+            snapshot(self.root, self.mirror, named, self.settings.home), self.project
+        )
 
     def commit(self, revision: str | None) -> str:
         """The commit that a revision names, or the working tree's."""
-        return self.yardstick.commit if revision is None else self.repository.resolve(revision)
+        return self.benchmarks.commit if revision is None else self.repository.resolve(revision)
 
     def compare(
         self,
@@ -94,10 +96,10 @@ class Workspace:
         commits: dict[SideName, str] = {"base": self.commit(base), "head": self.commit(head)}
         cases = [case for case in self.cases if keys is None or case.key in keys]
         with (
-            open_bench(self.settings, self.measure, self.pool, self.size, watcher) as bench,
-            Builder(self.settings, self.mirror, self.yardstick, self.pool, watcher) as builder,
+            open_runner(self.settings, self.measure, self.pool, self.size, watcher) as runner,
+            Builder(self.settings, self.mirror, self.benchmarks, self.pool, watcher) as builder,
         ):
-            watcher.expect(len(cases) * len(bench.machines))
+            watcher.expect(len(cases) * len(runner.machines))
             builds = {
                 name: builder.build(commit, python=given.get(name), private=rebuild)
                 for name, commit in commits.items()
@@ -105,12 +107,12 @@ class Workspace:
             if commits["base"] == commits["head"]:
                 # Only the interpreters can differ, so the checkout mustn't hide what they hold.
                 builds |= {name: replace(builds[name], installed_first=True) for name in given}
-            comparison = bench.compare(builds, self.mirror, cases)
+            comparison = runner.compare(builds, self.mirror, cases)
         comparison.uncommitted = head is None and not self.repository.has(comparison.head)
         if commits["base"] == commits["head"] and not given:
             comparison.notes.append("Base and head are the same commit.")
         comparison.notes += [f"{name.title()} ran on {python}." for name, python in given.items()]
-        comparison.notes += self.yardstick.notes(self.mirror, commits["base"], commits["head"])
+        comparison.notes += self.benchmarks.notes(self.mirror, commits["base"], commits["head"])
         return comparison
 
     def bisect(self, good: str, bad: str, watcher: Watcher) -> tuple[Bisection, int]:

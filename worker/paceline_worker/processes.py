@@ -46,7 +46,7 @@ _REDIRECTING = {
 }
 _TAIL_LINES = 25
 _LONGEST_LINE = 65536
-_KEEPER = Path(__file__).with_name("keeper.py")
+_SUPERVISOR = Path(__file__).with_name("supervisor.py")
 
 
 class CommandError(PacelineError):
@@ -94,8 +94,8 @@ class Child:
         self.pid = 0
         with theirs:
             # The keeper has the worker's rights, so a commit's variables mustn't apply to it.
-            self._keeper = subprocess.Popen(
-                [sys.executable, "-I", "-S", _KEEPER, str(theirs.fileno())],
+            self._supervisor = subprocess.Popen(
+                [sys.executable, "-I", "-S", _SUPERVISOR, str(theirs.fileno())],
                 env=inherited_variables(),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -136,7 +136,7 @@ class Child:
             self.signal(signal.SIGKILL)
         self._replies.close()
         self._line.close()
-        self._keeper.wait()
+        self._supervisor.wait()
 
     def _reply(self) -> int | None:
         with contextlib.suppress(ConnectionError, ValueError):

@@ -7,10 +7,10 @@ from typing import Literal
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from paceline_backend.access.models import Token
 from paceline_backend.context import Backend
-from paceline_backend.database import insert
-from paceline_backend.tables import now
+from paceline_backend.db.base import now
+from paceline_backend.db.database import insert
+from paceline_backend.db.models.access import Token
 from paceline_core.errors import ConflictError, NotFoundError, PacelineError
 from paceline_core.settings import Settings
 

@@ -8,17 +8,17 @@ from datetime import timedelta
 from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
-from paceline_backend.alerts.finding import Finding, Stretch, read_stretch
-from paceline_backend.alerts.grouping import regroup
-from paceline_backend.alerts.models import SETTLED, UNDECIDED, WITHDRAWN, Change
+from paceline_backend.alerts.groups import regroup
+from paceline_backend.alerts.window import Finding, Window, read_window
 from paceline_backend.context import Backend
-from paceline_backend.history.models import Series
+from paceline_backend.db.base import now
+from paceline_backend.db.models.alerts import SETTLED, UNDECIDED, WITHDRAWN, Change
+from paceline_backend.db.models.history import Series
+from paceline_backend.db.models.projects import Commit
 from paceline_backend.history.series import lock_history
-from paceline_backend.projects.models import Commit
-from paceline_backend.tables import now
 from paceline_core.results import Fidelity
+from paceline_core.statistics.changes import Span, has_recovered, match
 from paceline_core.statistics.outputs import fidelity_dropped
-from paceline_core.statistics.tracking import Span, has_recovered, match
 
 _BATCH_SECONDS = 10
 _AT_ONCE = 50
@@ -45,31 +45,31 @@ def examine(backend: Backend, series_id: int) -> None:
         seen = session.get_one(Series, series_id)
         if seen.stale_from is None or seen.stale_to is None:
             return
-        stretch = read_stretch(session, seen, seen.stale_from, seen.stale_to)
-    findings = stretch.findings()
+        window = read_window(session, seen, seen.stale_from, seen.stale_to)
+    findings = window.findings()
     with backend.db.write() as session:
         lock_history(session, seen.project_id)
         series = session.get_one(Series, series_id)
         if series.updated_at != seen.updated_at or series.merged_into_id:
             return  # More has come meanwhile, and it is still marked.
         series.stale_from = series.stale_to = None
-        changes = _changes_in_play(session, series, stretch)
+        changes = _changes_in_play(session, series, window)
         earlier = {change: _standing(change) for change in changes}
         for kinds in (_SPEED, ("fidelity",), ("machine",)):
             found = [finding for finding in findings if finding.kind in kinds]
-            changes += _reconcile(series, stretch, found, [c for c in changes if c.kind in kinds])
+            changes += _reconcile(series, window, found, [c for c in changes if c.kind in kinds])
         if altered := [change for change in changes if earlier.get(change) != _standing(change)]:
             session.add_all(altered)
             session.flush()
             for change in altered:
                 session.expire(change, ["previous", "commit"])
-        regroup(session, dict.fromkeys(altered + _mark_fixed(changes, stretch)))
+        regroup(session, dict.fromkeys(altered + _mark_fixed(changes, window)))
 
 
-def _changes_in_play(session: Session, series: Series, stretch: Stretch) -> list[Change]:
+def _changes_in_play(session: Session, series: Series, window: Window) -> list[Change]:
     """Those that the stretch may show, that have left the branch, or that could now be fixed."""
     in_play = or_(
-        Commit.position >= stretch.start,
+        Commit.position >= window.start,
         Commit.position.is_(None),
         Change.worse & (Change.state == "open") & Change.confirmation.not_in(WITHDRAWN),
     )
@@ -83,38 +83,38 @@ def _standing(change: Change) -> tuple[object, ...]:
 
 
 def _reconcile(
-    series: Series, stretch: Stretch, found: Sequence[Finding], changes: Sequence[Change]
+    series: Series, window: Window, found: Sequence[Finding], changes: Sequence[Change]
 ) -> list[Change]:
     """Updates the changes that were found again, withdraws the others, and returns the new."""
-    known = _locate(changes, stretch)
+    known = _locate(changes, window)
     matched = match([finding.span for finding in found], [span for _, span in known])
     for index, (change, span) in enumerate(known):
-        missing = index not in matched.values() and stretch.shows_whole(span)
+        missing = index not in matched.values() and window.shows_whole(span)
         if missing and change.confirmation not in SETTLED:
             change.confirmation = "faded"
     new = []
     for index, finding in enumerate(found):
         if index in matched:
-            _revise(*known[matched[index]], finding, stretch)
+            _revise(*known[matched[index]], finding, window)
         elif finding.ripe:
             new.append(Change(project_id=series.project_id, series=series, state="open"))
-            _describe(new[-1], finding, stretch)
+            _describe(new[-1], finding, window)
     return new
 
 
-def _revise(change: Change, span: Span, finding: Finding, stretch: Stretch) -> None:
+def _revise(change: Change, span: Span, finding: Finding, window: Window) -> None:
     if change.confirmation in SETTLED or (change.confirmation == "faded" and not finding.ripe):
         return
-    if stretch.shows_whole(span):
-        _describe(change, finding, stretch)
-    elif finding.kind == "drift" and finding.last > span.last and stretch.at_tip:
+    if window.shows_whole(span):
+        _describe(change, finding, window)
+    elif finding.kind == "drift" and finding.last > span.last and window.at_tip:
         # It began before this stretch, so it keeps its beginning.
-        _describe(change, finding, stretch, continued=True)
+        _describe(change, finding, window, continued=True)
 
 
-def _locate(changes: Sequence[Change], stretch: Stretch) -> list[tuple[Change, Span]]:
+def _locate(changes: Sequence[Change], window: Window) -> list[tuple[Change, Span]]:
     """Where those that the stretch can speak for lie in it. Withdraws those off the branch."""
-    positions = [sample.position for sample in stretch.samples] if changes else []
+    positions = [sample.position for sample in window.samples] if changes else []
     located = []
     for change in changes:
         first, last = change.previous.position, change.commit.position
@@ -127,15 +127,13 @@ def _locate(changes: Sequence[Change], stretch: Stretch) -> list[tuple[Change, S
             rising=change.after > change.before and change.kind != "fidelity",
             exact=change.confirmation in SETTLED,
         )
-        if last >= stretch.start and span.first < len(positions):
+        if last >= window.start and span.first < len(positions):
             located.append((change, span))
     return located
 
 
-def _describe(
-    change: Change, finding: Finding, stretch: Stretch, *, continued: bool = False
-) -> None:
-    old, new = stretch.samples[finding.first], stretch.samples[finding.last]
+def _describe(change: Change, finding: Finding, window: Window, *, continued: bool = False) -> None:
+    old, new = window.samples[finding.first], window.samples[finding.last]
     if not continued:
         change.previous_id, change.before = old.commit_id, finding.before
     change.kind, change.commit_id, change.after = finding.kind, new.commit_id, finding.after
@@ -143,21 +141,21 @@ def _describe(
         change.worse = finding.span.rising == change.series.lower_is_better
     else:
         change.worse = finding.kind == "fidelity"
-    change.confirmation = "pending" if stretch.steadied and finding.kind == "step" else "none"
+    change.confirmation = "pending" if window.steadied and finding.kind == "step" else "none"
     change.details = finding.details | {
-        "recent": stretch.is_recent(finding.last),
+        "recent": window.is_recent(finding.last),
         "redefined": old.detail("definition") != new.detail("definition"),
     }
 
 
-def _mark_fixed(changes: Sequence[Change], stretch: Stretch) -> list[Change]:
+def _mark_fixed(changes: Sequence[Change], window: Window) -> list[Change]:
     """It takes a later change to fix one, since a few lucky points are no recovery."""
     standing = [c for c in changes if c.confirmation not in (*WITHDRAWN, *UNDECIDED)]
     newest = max((c for c in standing if c.kind in _SPEED), key=_position, default=None)
     fixed = []
     for change in (c for c in standing if c.worse and c.state == "open"):
         if change.kind == "fidelity":
-            recovered = _has_its_fidelity_back(change, stretch)
+            recovered = _has_its_fidelity_back(change, window)
         else:
             assert newest
             recovered = has_recovered(change.before, change.after, newest.after)
@@ -171,7 +169,7 @@ def _position(change: Change) -> int:
     return change.commit.position or 0
 
 
-def _has_its_fidelity_back(change: Change, stretch: Stretch) -> bool:
-    latest = stretch.samples[-1].detail("fidelity") if stretch.samples and stretch.at_tip else None
+def _has_its_fidelity_back(change: Change, window: Window) -> bool:
+    latest = window.samples[-1].detail("fidelity") if window.samples and window.at_tip else None
     before = Fidelity(**change.details["fidelity_before"])
     return latest is not None and not fidelity_dropped(before, Fidelity(**latest))

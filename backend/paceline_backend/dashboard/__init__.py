@@ -2,7 +2,6 @@
 
 from fastapi import FastAPI
 
-from paceline_backend.access.guards import READ
 from paceline_backend.dashboard import (
     alerts,
     badges,
@@ -16,6 +15,7 @@ from paceline_backend.dashboard import (
     workers,
 )
 from paceline_backend.web import assets
+from paceline_backend.web.guards import READ
 
 
 def install(app: FastAPI) -> None:

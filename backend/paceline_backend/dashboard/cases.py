@@ -5,12 +5,12 @@ from typing import Any, Literal
 
 from sqlalchemy.orm import Session
 
-from paceline_backend.dashboard.listing import Listing
+from paceline_backend.dashboard.rows import Listing
 from paceline_backend.dashboard.trends import Scope, trend_chart
+from paceline_backend.db.models.projects import Project
 from paceline_backend.history.series import get_series
-from paceline_backend.projects.models import Project
-from paceline_backend.runs.reading import CaseView, timings
-from paceline_core.cases import label
+from paceline_backend.runs.queries import CaseView, timings
+from paceline_core.model.cases import label
 from paceline_core.report.summary import worst_first
 from paceline_core.report.tables import quantized_table
 

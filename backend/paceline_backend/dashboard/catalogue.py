@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from paceline_backend.history.models import Series
-from paceline_backend.projects.models import Project
-from paceline_core.cases import spell
+from paceline_backend.db.models.history import Series
+from paceline_backend.db.models.projects import Project
+from paceline_core.model.cases import spell
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,16 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Request, Response
 from sqlalchemy import select
 
-from paceline_backend.dashboard.exports import Format, download
-from paceline_backend.dashboard.listing import ListingDep
-from paceline_backend.history.comparing import Pair, find_side, mean_gain, pair_up
+from paceline_backend.dashboard.downloads import Format, download
+from paceline_backend.dashboard.rows import ListingDep
+from paceline_backend.db.models.projects import Commit
+from paceline_backend.history.comparison import Pair, find_side, mean_gain, pair_up
 from paceline_backend.history.series import machines_of
 from paceline_backend.projects.lookup import ProjectDep
-from paceline_backend.projects.models import Commit
 from paceline_backend.web.dependencies import BackendDep
-from paceline_backend.web.rendering import render
+from paceline_backend.web.templates import render
 from paceline_core.errors import PacelineError
-from paceline_core.fields import Text
+from paceline_core.model.fields import Text
 
 router = APIRouter()
 

@@ -9,26 +9,26 @@ from fastapi import APIRouter, Query, Request, Response
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from paceline_backend.alerts.announcing import silence
-from paceline_backend.alerts.models import Alert, Change
-from paceline_backend.alerts.reading import alert_view, open_alerts
+from paceline_backend.alerts.notify import silence
+from paceline_backend.alerts.queries import alert_view, open_alerts
 from paceline_backend.dashboard.catalogue import Entry, catalogue_of
-from paceline_backend.dashboard.exports import Format, download
-from paceline_backend.dashboard.listing import Listing, ListingDep
+from paceline_backend.dashboard.downloads import Format, download
+from paceline_backend.dashboard.rows import Listing, ListingDep
 from paceline_backend.dashboard.trends import Dot, Scope, read_dots, trend_chart
-from paceline_backend.history.models import Point, Series
-from paceline_backend.history.reading import in_trend
+from paceline_backend.db.models.alerts import Alert, Change
+from paceline_backend.db.models.history import Point, Series
+from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models.pulls import Pull
+from paceline_backend.db.models.runs import UNFINISHED, Run
+from paceline_backend.history.queries import in_trend
 from paceline_backend.projects.lookup import ProjectDep
-from paceline_backend.projects.models import Project
 from paceline_backend.projects.schemas import ProjectView
-from paceline_backend.pulls.models import Pull
-from paceline_backend.pulls.standing import pull_view
-from paceline_backend.runs.models import UNFINISHED, Run
-from paceline_backend.runs.reading import list_runs, run_view
+from paceline_backend.pulls.status import pull_view
+from paceline_backend.runs.queries import list_runs, run_view
+from paceline_backend.runs.workers import live_pools
+from paceline_backend.schemas import PagingDep
 from paceline_backend.web.dependencies import BackendDep
-from paceline_backend.web.rendering import render
-from paceline_backend.web.schemas import PagingDep
-from paceline_backend.workers.registry import live_pools
+from paceline_backend.web.templates import render
 
 router = APIRouter()
 

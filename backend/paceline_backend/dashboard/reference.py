@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from paceline_backend.web.rendering import render
+from paceline_backend.web.templates import render
 
 router = APIRouter()
 

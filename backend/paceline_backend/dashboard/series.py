@@ -7,17 +7,17 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from paceline_backend.alerts.models import WITHDRAWN, Change
-from paceline_backend.alerts.reading import change_view
-from paceline_backend.dashboard.exports import Format, change_rows, download
+from paceline_backend.alerts.queries import change_view
+from paceline_backend.dashboard.downloads import Format, change_rows, download
 from paceline_backend.dashboard.trends import METRICS, Metric, Scope, trend_chart
-from paceline_backend.history.models import Point, Series
-from paceline_backend.history.reading import series_points
+from paceline_backend.db.models.alerts import WITHDRAWN, Change
+from paceline_backend.db.models.history import Point, Series
+from paceline_backend.db.models.projects import Commit, Project
+from paceline_backend.history.queries import series_points
 from paceline_backend.history.series import get_series
-from paceline_backend.projects.models import Commit, Project
 from paceline_backend.web.dependencies import BackendDep, Number
-from paceline_backend.web.rendering import render
-from paceline_core.fields import Text
+from paceline_backend.web.templates import render
+from paceline_core.model.fields import Text
 
 router = APIRouter()
 

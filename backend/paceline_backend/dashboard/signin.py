@@ -4,10 +4,10 @@ import re
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from paceline_backend.access.guards import COOKIE, Caller, check_token, csrf_for
+from paceline_backend.schemas import Body
 from paceline_backend.web.dependencies import BackendDep
-from paceline_backend.web.rendering import render
-from paceline_backend.web.schemas import Body
+from paceline_backend.web.guards import COOKIE, Caller, check_token, csrf_for
+from paceline_backend.web.templates import render
 
 router = APIRouter()
 

@@ -10,14 +10,14 @@ import numpy as np
 from sqlalchemy import ColumnElement, Executable, bindparam, func, select, union_all
 from sqlalchemy.orm import Session, aliased
 
-from paceline_backend.alerts.models import WITHDRAWN, Change
-from paceline_backend.database import among
-from paceline_backend.history.models import Point, Series
-from paceline_backend.projects.models import Commit, Project
-from paceline_backend.pulls.models import Pull
-from paceline_backend.runs.models import Run
+from paceline_backend.db.database import among
+from paceline_backend.db.models.alerts import WITHDRAWN, Change
+from paceline_backend.db.models.history import Point, Series
+from paceline_backend.db.models.projects import Commit, Project
+from paceline_backend.db.models.pulls import Pull
+from paceline_backend.db.models.runs import Run
+from paceline_core.statistics.downsample import thin
 from paceline_core.statistics.steps import noise_scale
-from paceline_core.statistics.thinning import thin
 
 Metric = Literal["value", "raw", "median", "p95", "memory", "fidelity", "speedup"]
 

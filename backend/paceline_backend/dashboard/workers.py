@@ -4,10 +4,10 @@ from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 
-from paceline_backend.dashboard.exports import Format, download
+from paceline_backend.dashboard.downloads import Format, download
+from paceline_backend.runs.pools import list_pools
 from paceline_backend.web.dependencies import BackendDep
-from paceline_backend.web.rendering import render
-from paceline_backend.workers import overview
+from paceline_backend.web.templates import render
 
 router = APIRouter()
 
@@ -20,7 +20,7 @@ def workers_page(
     table: Literal["workers", "jobs"] = "workers",
 ) -> Response:
     with backend.db.read() as session:
-        pools = overview.pools(session)
+        pools = list_pools(session)
     if format_name:
         return download(
             format_name,

@@ -5,14 +5,14 @@ import itertools
 from sqlalchemy import case, delete, func, select, update
 from sqlalchemy.orm import Session, aliased
 
-from paceline_backend.alerts.models import Change
-from paceline_backend.history.models import Point, Series
+from paceline_backend.db.models.alerts import Change
+from paceline_backend.db.models.history import Point, Series
+from paceline_backend.db.models.projects import Commit
 from paceline_backend.history.references import steadied_points
 from paceline_backend.history.series import get_series, lock_history, mark_stale
 from paceline_backend.projects.commits import named
-from paceline_backend.projects.models import Commit
 from paceline_core.errors import NotFoundError, PacelineError
-from paceline_core.units import parse_unit
+from paceline_core.model.units import parse_unit
 
 
 def set_excluded(session: Session, series_id: int, commit: str, excluded: bool) -> None:

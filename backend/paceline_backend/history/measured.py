@@ -9,11 +9,11 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from paceline_backend.history.models import Point, Series
+from paceline_backend.db.models.history import Point, Series
+from paceline_backend.db.models.projects import Commit
+from paceline_backend.db.models.runs import Job
 from paceline_backend.history.references import steadied_points
 from paceline_backend.history.series import note_arrival
-from paceline_backend.projects.models import Commit
-from paceline_backend.runs.models import Job
 from paceline_core.results import Figures
 from paceline_core.wire import Upload
 

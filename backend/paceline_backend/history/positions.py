@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from paceline_backend.database import chunks
-from paceline_backend.history.models import Point
+from paceline_backend.db.database import chunks
+from paceline_backend.db.models.history import Point
+from paceline_backend.db.models.projects import Commit
 from paceline_backend.history.series import mark_stale
-from paceline_backend.projects.models import Commit
 
 
 def follow_commits(session: Session, project_id: int, shas: Sequence[str], first: int) -> None:

@@ -6,12 +6,12 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from paceline_backend.context import Backend
-from paceline_backend.history.storing import Receipt, resolve_commits, store
-from paceline_backend.projects.models import Project
-from paceline_backend.web.schemas import Body
+from paceline_backend.db.models.projects import Project
+from paceline_backend.history.batches import Receipt, resolve_commits, store
+from paceline_backend.schemas import Body
 from paceline_core import limits
-from paceline_core.batches import Batch, Subject, Time
-from paceline_core.fields import LARGEST, SMALLEST, Name, Value
+from paceline_core.model.batches import Batch, Subject, Time
+from paceline_core.model.fields import LARGEST, SMALLEST, Name, Value
 
 
 def _within_limit(results: object) -> object:

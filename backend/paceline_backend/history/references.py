@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session, aliased
 
-from paceline_backend.database import chunks
-from paceline_backend.history.models import Point, Series
-from paceline_backend.projects.models import Commit, Project
+from paceline_backend.db.database import chunks
+from paceline_backend.db.models.history import Point, Series
+from paceline_backend.db.models.projects import Commit, Project
 
 _STAND_INS = 2
 

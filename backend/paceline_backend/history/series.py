@@ -8,13 +8,13 @@ from functools import cached_property
 from sqlalchemy import case, select, update
 from sqlalchemy.orm import Session
 
-from paceline_backend.database import among, insert
-from paceline_backend.history.models import Series
-from paceline_backend.projects.models import Project
-from paceline_backend.tables import now
-from paceline_core.cases import Params, case_key, label
+from paceline_backend.db.base import now
+from paceline_backend.db.database import among, insert
+from paceline_backend.db.models.history import Series
+from paceline_backend.db.models.projects import Project
 from paceline_core.errors import NotFoundError
-from paceline_core.units import Unit
+from paceline_core.model.cases import Params, case_key, label
+from paceline_core.model.units import Unit
 
 _MANY_KEYS = 1000  # Then reading all of a project's series is quicker than naming them.
 

@@ -9,11 +9,11 @@ from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
 from paceline_backend.context import Backend
-from paceline_backend.database import chunks, insert
+from paceline_backend.db.database import chunks, insert
+from paceline_backend.db.models.projects import Commit, Project
 from paceline_backend.history.positions import follow_commits
 from paceline_backend.history.series import lock_history
 from paceline_backend.projects.mirrors import ProjectMirror, UnfetchableError
-from paceline_backend.projects.models import Commit, Project
 from paceline_core.git.repository import CommitInfo
 from paceline_core.locks import locked
 

@@ -6,10 +6,10 @@ from fastapi import Depends
 from sqlalchemy import select
 
 from paceline_backend.context import Backend
-from paceline_backend.projects.models import Project
+from paceline_backend.db.models.projects import Project
 from paceline_backend.web.dependencies import BackendDep
 from paceline_core.errors import NotFoundError, did_you_mean
-from paceline_core.fields import Text
+from paceline_core.model.fields import Text
 
 
 def find_project(backend: Backend, name: str) -> Project | None:

@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from paceline_backend.projects.models import Project
+from paceline_backend.db.models.projects import Project
+from paceline_core.config.benchmark_snapshot import BenchmarkSnapshot
+from paceline_core.config.project_file import FILE_NAME, parse
 from paceline_core.errors import PacelineError
 from paceline_core.git.command import GitError, config_variables, git
 from paceline_core.git.credentials import move_credentials
 from paceline_core.git.mirror import Mirror
 from paceline_core.git.submodules import gather_submodules
-from paceline_core.project_file import FILE_NAME, parse
 from paceline_core.settings import Settings
 from paceline_core.text import hide_credentials
-from paceline_core.yardstick import Yardstick
 
 _FULL_HASH = re.compile(r"[0-9a-f]{40}")
 
@@ -111,10 +111,10 @@ class ProjectMirror(Mirror):
             )
         return text
 
-    def yardstick(self, tip: str) -> Yardstick:
+    def benchmarks(self, tip: str) -> BenchmarkSnapshot:
         origin = "config" if self._project.config else f"{FILE_NAME} on {self._project.branch}"
         text = self.project_text(tip)
-        return Yardstick(tip, parse(text, origin), text)
+        return BenchmarkSnapshot(tip, parse(text, origin), text)
 
     @contextlib.contextmanager
     def _reaching(self) -> Iterator[None]:

@@ -1,14 +1,14 @@
 import re
 from datetime import datetime
-from typing import Annotated, Literal, Self
-from urllib.parse import urlsplit
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field
 
-from paceline_backend.projects.models import Project
-from paceline_backend.web.schemas import Body, View
-from paceline_core.fields import Name, Text
+from paceline_backend.db.models.projects import Project
+from paceline_backend.schemas import Body, View
+from paceline_core.forges.settings import ForgeSettings
 from paceline_core.git.submodules import is_local
+from paceline_core.model.fields import Name, Text, Url
 from paceline_core.text import hide_credentials
 
 
@@ -16,18 +16,6 @@ def _addressable(name: str) -> str:
     if "/" in name or name in (".", "..") or name != name.strip() or not name.isprintable():
         raise ValueError("is part of the project's address: no '/', and no space at either end")
     return name
-
-
-def _web_address(url: str) -> str:
-    parts = urlsplit(url)
-    try:
-        # Both raise here what would otherwise be raised on connecting.
-        has_host = bool((parts.hostname or "").encode("idna")) and parts.port != 0
-    except ValueError:
-        has_host = False
-    if parts.scheme not in ("http", "https") or not has_host or re.search(r"[@?#\s]", url):
-        raise ValueError("must be like https://api.github.com or https://HOST/api/v1")
-    return url.rstrip("/")
 
 
 def _concealable(url: str) -> str:
@@ -42,27 +30,7 @@ def _concealable(url: str) -> str:
     return url
 
 
-def _readable(url: str) -> str:
-    try:
-        urlsplit(url)
-    except ValueError:
-        raise ValueError("can't be read; write brackets in a password as %5B and %5D") from None
-    return url
-
-
-Secret = Annotated[str, Field(pattern=r"^[!-~]+$", max_length=1000, repr=False)]
-Url = Annotated[Text, Field(min_length=1, max_length=2000), AfterValidator(_readable)]
 RepositoryUrl = Annotated[Url, AfterValidator(_concealable)]
-
-
-class ForgeSettings(Body):
-    kind: Literal["github", "gitea"]
-    api_url: Annotated[Url, AfterValidator(_web_address)]
-    repository: Annotated[
-        str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]*/\.?[A-Za-z0-9_-][A-Za-z0-9_.-]*$")
-    ]
-    token: Secret
-    webhook_secret: Annotated[Text, Field(min_length=1)] | None = Field(None, repr=False)
 
 
 class ProjectChanges(Body):

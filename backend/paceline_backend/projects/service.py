@@ -8,15 +8,15 @@ from pathlib import Path
 from sqlalchemy.exc import IntegrityError
 
 from paceline_backend.context import Backend
-from paceline_backend.notices.sending import check_addresses
+from paceline_backend.db.models.projects import Project
+from paceline_backend.notifications.outbox import check_addresses
 from paceline_backend.projects.commits import sync
 from paceline_backend.projects.lookup import find_project
 from paceline_backend.projects.mirrors import ProjectMirror, mirror_folder
-from paceline_backend.projects.models import Project
 from paceline_backend.projects.schemas import NewProject, ProjectChanges
+from paceline_core.config.project_file import parse
 from paceline_core.errors import ConflictError, PacelineError
 from paceline_core.git.submodules import is_local
-from paceline_core.project_file import parse
 
 
 def create_project(backend: Backend, request: NewProject) -> Project:

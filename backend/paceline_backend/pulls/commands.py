@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from paceline_backend.pulls.forges.payloads import Comment
+from paceline_core.forges.payloads import Comment
 
 OWN_MARK = "<!-- paceline"
 

@@ -8,14 +8,14 @@ from urllib.parse import parse_qs
 from pydantic import ValidationError
 
 from paceline_backend.context import Backend
-from paceline_backend.database import insert
-from paceline_backend.projects.models import Project
+from paceline_backend.db.base import now
+from paceline_backend.db.database import insert
+from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models.pulls import Delivery
 from paceline_backend.pulls.commands import command_in
-from paceline_backend.pulls.forges.payloads import Event
-from paceline_backend.pulls.models import Delivery
-from paceline_backend.tables import now
 from paceline_core.errors import PacelineError
-from paceline_core.fields import explain
+from paceline_core.forges.payloads import Event
+from paceline_core.model.fields import explain
 from paceline_core.text import printable
 
 _PULL_ACTIONS = {

@@ -1,11 +1,11 @@
 """A branch shown as a pull request, for a project that has no forge to hold one."""
 
 from paceline_backend.context import Backend
+from paceline_backend.db.models.projects import Project
 from paceline_backend.projects.commits import sync
-from paceline_backend.projects.models import Project
-from paceline_backend.pulls.deciding import Decision, find_pull
-from paceline_backend.pulls.forges.payloads import Branch, Head, PullInfo, Repository, User
-from paceline_backend.pulls.observing import Observation
+from paceline_backend.pulls.reconcile import Reconciler, find_pull
+from paceline_backend.pulls.snapshot import PullSnapshot
+from paceline_core.forges.payloads import Branch, Head, PullInfo, Repository, User
 
 
 def show_as_pull(backend: Backend, project: Project, number: int, branch: str) -> None:
@@ -23,4 +23,4 @@ def show_as_pull(backend: Backend, project: Project, number: int, branch: str) -
     )
     with backend.db.read() as session:
         known = find_pull(session, project.id, number)
-    Decision(backend, project, known, Observation(info, tip.time)).store()
+    Reconciler(backend, project, known, PullSnapshot(info, tip.time)).store()

@@ -6,17 +6,17 @@ from typing import Annotated, cast
 from pydantic import Field
 
 from paceline_backend.context import Backend
+from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models.runs import Run
 from paceline_backend.projects.commits import sync
 from paceline_backend.projects.mirrors import ProjectMirror, UnfetchableError
-from paceline_backend.projects.models import Project
-from paceline_backend.runs.models import Run
-from paceline_backend.runs.reading import get_run
-from paceline_backend.runs.starting import Wish, start_runs
-from paceline_backend.web.schemas import Body
+from paceline_backend.runs.create import RunRequest, start_runs
+from paceline_backend.runs.queries import get_run
+from paceline_backend.schemas import Body
 from paceline_core.backfill import coarse_to_fine, every_nth
-from paceline_core.cases import Size
 from paceline_core.errors import PacelineError
-from paceline_core.fields import Name, Slug
+from paceline_core.model.cases import Size
+from paceline_core.model.fields import Name, Slug
 
 
 class _Selection(Body):
@@ -24,9 +24,9 @@ class _Selection(Body):
     pools: Annotated[list[Slug], Field(min_length=1, max_length=50)] | None = None
     size: Size | None = None
 
-    def wish(self, commit: str, base: str | None = None, kind: str = "manual") -> Wish:
+    def wish(self, commit: str, base: str | None = None, kind: str = "manual") -> RunRequest:
         filters = [self.filter] if isinstance(self.filter, str) else self.filter or []
-        return Wish(commit, base, kind, filters, self.pools, self.size)
+        return RunRequest(commit, base, kind, filters, self.pools, self.size)
 
 
 class NewRun(_Selection):
@@ -47,11 +47,11 @@ def request_run(backend: Backend, project: Project, request: NewRun) -> Run:
 
 
 def run_again(backend: Backend, run_id: int) -> Run:
-    """With today's yardstick, and no more trust than the first time."""
+    """With today's benchmarks, and no more trust than the first time."""
     with backend.db.read() as session:
         run = get_run(session, run_id)
         project = run.project
-    wish = Wish(
+    wish = RunRequest(
         commit=run.commit.sha,
         base=run.base.sha if run.base else None,
         kind="pull" if run.pull_id else "manual",

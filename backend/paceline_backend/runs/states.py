@@ -3,10 +3,10 @@
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from paceline_backend.pulls.models import Pull
-from paceline_backend.runs.models import UNFINISHED, Job, Run
-from paceline_backend.runs.reading import stored_results, tally_of
-from paceline_backend.tables import now
+from paceline_backend.db.base import now
+from paceline_backend.db.models.pulls import Pull
+from paceline_backend.db.models.runs import UNFINISHED, Job, Run
+from paceline_backend.runs.queries import stored_results, tally_of
 from paceline_core.errors import ConflictError, NotFoundError
 
 

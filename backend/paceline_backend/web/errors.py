@@ -11,7 +11,7 @@ from sqlalchemy import exc
 from starlette.exceptions import HTTPException
 
 from paceline_backend.projects.mirrors import UnfetchableError
-from paceline_backend.web.rendering import render
+from paceline_backend.web.templates import render
 from paceline_core import limits
 from paceline_core.errors import (
     ConflictError,
@@ -20,8 +20,8 @@ from paceline_core.errors import (
     UnreachableError,
     is_disk_full,
 )
-from paceline_core.fields import explain
 from paceline_core.git.command import GitError
+from paceline_core.model.fields import explain
 from paceline_core.text import hide_credentials, printable
 
 logger = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from paceline_core import limits
-from paceline_core.imports.source import TOO_LARGE
+from paceline_core.importers.source import TOO_LARGE
 
 _TOO_LARGE = (
     f"The request is past the limit of {limits.REQUEST_BYTES // 2**20} MB. Send it in parts."
@@ -25,7 +25,7 @@ _HEADERS = {
 }
 
 
-class Safeguards:
+class RequestLimitsMiddleware:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

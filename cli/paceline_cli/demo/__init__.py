@@ -7,7 +7,7 @@ from paceline_core.settings import load_settings
 def demo(port: options.Port = 8000) -> None:
     """Measure real MXNet releases while you watch the charts fill. Run again, it resumes."""
     from paceline_cli.demo.setup import prepare, require_mxnet
-    from paceline_cli.hosting import host_server
+    from paceline_cli.server import host_server
 
     require_mxnet()
     given = load_settings()

@@ -8,14 +8,14 @@ from uv import find_uv_bin
 
 from paceline_backend.access.tokens import replace
 from paceline_backend.context import Backend
+from paceline_backend.db.models.runs import Run
 from paceline_backend.projects.commits import sync
 from paceline_backend.projects.lookup import get_project
 from paceline_backend.projects.schemas import NewProject
 from paceline_backend.projects.service import create_project
 from paceline_backend.pulls.local import show_as_pull
-from paceline_backend.runs.models import Run
+from paceline_backend.runs.create import RunRequest, start_runs
 from paceline_backend.runs.requests import run_again
-from paceline_backend.runs.starting import Wish, start_runs
 from paceline_cli.demo.repository import RELEASES, UPGRADE_BRANCH, make_repository, tag
 from paceline_core.errors import NotFoundError, PacelineError
 from paceline_worker.builds.pythons import python_request
@@ -59,7 +59,7 @@ def prepare(backend: Backend, address: str) -> None:
         )
         latest = {run.commit.sha: run for run in session.scalars(asked)}
     commits = [mirror.resolve(tag(release)) for release in RELEASES]
-    start_runs(backend, project, mirror, [Wish(sha) for sha in commits if sha not in latest])
+    start_runs(backend, project, mirror, [RunRequest(sha) for sha in commits if sha not in latest])
     show_as_pull(backend, project, 1, UPGRADE_BRANCH)
     for run in latest.values():
         if run.state == "failed":  # Perhaps the network was down.

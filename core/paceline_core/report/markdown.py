@@ -4,7 +4,7 @@ import re
 
 from paceline_core.report.summary import sentence
 from paceline_core.report.tables import (
-    Layout,
+    Grouping,
     Table,
     explaining_tables,
     latency_table,
@@ -56,10 +56,10 @@ def folded(summary: str, body: str) -> str:
     return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
 
 
-def report(comparison: Comparison, layout: Layout | None = None) -> str:
+def report(comparison: Comparison, grouping: Grouping | None = None) -> str:
     cases = comparison.cases
     blocks = [f"**{sentence(cases)}**", comparison.sides()]
-    blocks += map(table, throughput_tables(cases, layout) + explaining_tables(cases))
+    blocks += map(table, throughput_tables(cases, grouping) + explaining_tables(cases))
     if (latency := latency_table(cases)).rows:
         blocks.append(folded(latency.title, table(latency, titled=False)))
     blocks += (f"> {escape(note)}" for note in comparison.notes)

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from paceline_core.cases import label, spell
 from paceline_core.errors import PacelineError, did_you_mean
+from paceline_core.model.cases import label, spell
 from paceline_core.report import figures
 from paceline_core.report.summary import worst_first
 from paceline_core.results import CaseResult, Figures
@@ -30,7 +30,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Grouping:
     group_by: Sequence[str] = ()  # Parameters, or "name": a table for each combination.
     sweep: str | None = None  # A parameter that gets a column, its values in order under each case.
 
@@ -42,23 +42,27 @@ class Layout:
                 raise PacelineError(f"No case has a parameter {key!r}.{hint}")
 
 
-def throughput_tables(results: Sequence[CaseResult], layout: Layout | None = None) -> list[Table]:
+def throughput_tables(
+    results: Sequence[CaseResult], grouping: Grouping | None = None
+) -> list[Table]:
     """The table that engineers paste: one for each machine, unit and group."""
-    layout = layout or Layout()
+    grouping = grouping or Grouping()
     groups: dict[tuple[str, str, str], list[CaseResult]] = {}
     for result in results:
         values = {"name": result.name} | result.params
-        group = ", ".join(f"{k} = {spell(values[k])}" for k in layout.group_by if k in values)
+        group = ", ".join(f"{k} = {spell(values[k])}" for k in grouping.group_by if k in values)
         groups.setdefault((result.machine, group, result.unit), []).append(result)
     return [
-        _throughput_table(" · ".join(filter(None, [group, machine])), unit, members, layout)
+        _throughput_table(" · ".join(filter(None, [group, machine])), unit, members, grouping)
         for (machine, group, unit), members in groups.items()
     ]
 
 
-def _throughput_table(title: str, unit: str, results: list[CaseResult], layout: Layout) -> Table:
-    hidden = {*layout.group_by, layout.sweep}
-    if layout.group_by or layout.sweep:
+def _throughput_table(
+    title: str, unit: str, results: list[CaseResult], grouping: Grouping
+) -> Table:
+    hidden = {*grouping.group_by, grouping.sweep}
+    if grouping.group_by or grouping.sweep:
         # What all rows share is said once, in the title.
         shared = {k: v for k, v in results[0].params.items() if k not in hidden}
         shared = {k: v for k, v in shared.items() if all(r.params.get(k) == v for r in results)}
@@ -68,11 +72,11 @@ def _throughput_table(title: str, unit: str, results: list[CaseResult], layout: 
     def name(result: CaseResult) -> str:
         return label(result.name, {k: v for k, v in result.params.items() if k not in hidden})
 
-    if layout.sweep:
-        rows = _sweep_rows(results, name, layout.sweep)
+    if grouping.sweep:
+        rows = _sweep_rows(results, name, grouping.sweep)
     else:
         rows = [([name(result)], result) for result in worst_first(results)]
-    lead = ["Case", *filter(None, [layout.sweep])]
+    lead = ["Case", *filter(None, [grouping.sweep])]
     if not any(result.base or result.verdict == "new" for result in results):
         cells = [[*first, figures.number(r.head), verdict_text(r)] for first, r in rows]
         return Table(title, [*lead, unit, "Result"], cells, range(1, len(lead) + 1))

@@ -4,9 +4,9 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
-from paceline_backend.access.failures import Failures
-from paceline_backend.access.models import Token
 from paceline_backend.access.tokens import provide_tokens
+from paceline_backend.db.models.access import Token
+from paceline_backend.web.rate_limit import AuthRateLimiter
 from paceline_core.errors import PacelineError
 from tests.support.api import ADMIN_TOKEN, bearer
 
@@ -96,7 +96,7 @@ def test_wrong_tokens_count_however_they_are_sent_and_only_for_their_address(api
 def test_a_lock_out_passes(stranger, monkeypatch):
     for number in range(20):
         stranger.post("/api/session", json={"token": f"guess {number}"})
-    monkeypatch.setattr(Failures, "SECONDS", 0)
+    monkeypatch.setattr(AuthRateLimiter, "SECONDS", 0)
     assert stranger.post("/api/session", json={"token": ADMIN_TOKEN}).status_code == 200
 
 

@@ -3,7 +3,7 @@
 import pytest
 from fastapi.testclient import TestClient
 
-from paceline_backend.access.guards import COOKIE, CSRF_HEADER, csrf_for
+from paceline_backend.web.guards import COOKIE, CSRF_HEADER, csrf_for
 from paceline_core.wire import PROTOCOL, PROTOCOL_HEADER
 from tests.support.api import bearer
 from tests.support.furnished import routes_of

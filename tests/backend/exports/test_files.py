@@ -8,9 +8,9 @@ import pytest
 from sqlalchemy import inspect
 
 from paceline_backend.access import tokens
-from paceline_backend.exports.exporting import export
+from paceline_backend.exports.export import export
 from paceline_backend.exports.lines import Writer
-from paceline_backend.exports.restoring import restore
+from paceline_backend.exports.restore import restore
 from paceline_core.errors import PacelineError
 
 

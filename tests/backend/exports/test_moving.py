@@ -6,13 +6,13 @@ from fastapi.testclient import TestClient
 from sqlalchemy import delete, inspect, select, text
 from sqlalchemy.exc import IntegrityError
 
-from paceline_backend import database
 from paceline_backend.app import create_app
 from paceline_backend.context import open_backend
-from paceline_backend.exports.exporting import export
+from paceline_backend.db import database
+from paceline_backend.db.models.projects import Project
+from paceline_backend.exports.export import export
 from paceline_backend.exports.lines import Writer
-from paceline_backend.exports.restoring import restore
-from paceline_backend.projects.models import Project
+from paceline_backend.exports.restore import restore
 from paceline_backend.schema import metadata
 from paceline_core.errors import PacelineError
 from tests.support.api import Api

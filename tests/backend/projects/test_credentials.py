@@ -6,8 +6,9 @@ import pytest
 from pydantic import ValidationError
 
 from paceline_backend.projects.lookup import get_project
-from paceline_backend.projects.schemas import ForgeSettings, NewProject
-from paceline_backend.pulls.watching import poll
+from paceline_backend.projects.schemas import NewProject
+from paceline_backend.tasks.poll import poll
+from paceline_core.forges.settings import ForgeSettings
 from tests.support.api import ScriptedWorker
 from tests.support.furnished import routes_of
 from tests.support.git_server import running_git_server

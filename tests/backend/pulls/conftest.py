@@ -1,11 +1,11 @@
 import pytest
 from sqlalchemy import select, update
 
-from paceline_backend.projects.models import Project
-from paceline_backend.pulls.models import Delivery, Report
-from paceline_backend.pulls.reporting import send_reports
-from paceline_backend.pulls.watching import poll, watch
-from paceline_backend.tables import now
+from paceline_backend.db.base import now
+from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models.pulls import Delivery, Report
+from paceline_backend.pulls.reports import send_reports
+from paceline_backend.tasks.poll import poll, watch
 from tests.support.api import ScriptedWorker, compared
 from tests.support.github import signed
 

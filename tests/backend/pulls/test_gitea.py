@@ -6,8 +6,8 @@ import re
 
 import pytest
 
-from paceline_backend.projects.schemas import ForgeSettings
-from paceline_backend.pulls.forges.gitea import Gitea as GiteaClient
+from paceline_core.forges.gitea import Gitea as GiteaClient
+from paceline_core.forges.settings import ForgeSettings
 from paceline_core.report import markdown
 from paceline_core.report.tables import Table
 from tests.support.gitea import running_gitea

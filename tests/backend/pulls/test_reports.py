@@ -2,9 +2,9 @@ import contextlib
 from datetime import timedelta
 
 from paceline_backend.context import open_backend
+from paceline_backend.db.base import now
 from paceline_backend.pulls.comment import comment_body
-from paceline_backend.pulls.standing import PullView
-from paceline_backend.tables import now
+from paceline_backend.pulls.status import PullView
 from tests.support.api import MACHINE, ScriptedWorker, compared
 from tests.support.github import RefusalError
 

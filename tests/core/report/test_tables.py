@@ -2,7 +2,7 @@ import pytest
 
 from paceline_core.report import figures
 from paceline_core.report.summary import outcome, sentence
-from paceline_core.report.tables import Layout, throughput_tables
+from paceline_core.report.tables import Grouping, throughput_tables
 from paceline_core.results import CaseResult
 from tests.support.api import compared
 
@@ -34,14 +34,14 @@ def test_groups_get_a_table_each_and_say_shared_parameters_once():
         for name in ("lstm", "gru")
         for layers in (1, 5)
     ]
-    tables = throughput_tables(results, Layout(["layers"]))
+    tables = throughput_tables(results, Grouping(["layers"]))
     assert [table.title for table in tables] == ["layers = 1 · batch=20", "layers = 5 · batch=20"]
     assert [row[0] for row in tables[0].rows] == ["lstm", "gru"]
 
 
 def test_a_sweep_names_each_network_once():
     results = [result(name, params={"batch": batch}) for name in ("a", "b") for batch in (1, 2)]
-    (table,) = throughput_tables(results, Layout(sweep="batch"))
+    (table,) = throughput_tables(results, Grouping(sweep="batch"))
     assert [row[:2] for row in table.rows] == [["a", "1"], ["", "2"], ["b", "1"], ["", "2"]]
 
 

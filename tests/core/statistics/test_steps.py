@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
+from paceline_core.statistics.changes import Span, is_ripe, match
 from paceline_core.statistics.steps import Step, find_jumps, find_steps
-from paceline_core.statistics.tracking import Span, is_ripe, match
 
 NOISES = {
     "normal": lambda random, n: random.normal(size=n),

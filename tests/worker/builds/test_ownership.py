@@ -33,7 +33,7 @@ def secret(as_nobody):
 def builder_for(settings, repo, *commands):
     repo.start_project(f"[environment]\nbuild = [{', '.join(map(repr, commands))}]")
     workspace = Workspace(settings, repo.path, Selection())
-    return Builder(settings, workspace.mirror, workspace.yardstick, "cpu", Watcher())
+    return Builder(settings, workspace.mirror, workspace.benchmarks, "cpu", Watcher())
 
 
 def shell(build, script):

@@ -103,7 +103,7 @@ def test_a_private_build_shares_no_file_and_leaves_no_trace(project, settings):
 
     fork = project.commit({"src/kernel.c": SERIAL})
     workspace = Workspace(settings, project.path, Selection())
-    with Builder(settings, workspace.mirror, workspace.yardstick, "cpu", Watcher()) as builder:
+    with Builder(settings, workspace.mirror, workspace.benchmarks, "cpu", Watcher()) as builder:
         builder.build(workspace.commit("HEAD~"))
         before = shared()
 

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from paceline_worker.host.sharing import Host
+from paceline_worker.host.cores import Host
 from tests.support import gpus as stand_in
 from tests.support.comparing import benchmarks, compare, on_both_sides
 from tests.support.repos import PROJECT_FILE
@@ -24,8 +24,8 @@ def gpus(tmp_path):
 
 @pytest.mark.parametrize(("visible", "taken"), [("1", []), ("GPU-b", []), ("0,1", ["GPU-aaaa"])])
 def test_a_job_gets_a_free_visible_gpu(paceline, repo, gpus, tmp_path, visible, taken):
-    bench = stand_in.BENCH + RECORD.format(folder=tmp_path)
-    repo.commit({"paceline.toml": PROJECT_FILE, "bench.py": bench})
+    runner = stand_in.BENCH + RECORD.format(folder=tmp_path)
+    repo.commit({"paceline.toml": PROJECT_FILE, "bench.py": runner})
     gpus.add_tenant("GPU-bbbb", os.getpid())
     variables = gpus.variables | {"CUDA_VISIBLE_DEVICES": visible}
 
@@ -46,8 +46,8 @@ def test_a_job_gets_a_free_visible_gpu(paceline, repo, gpus, tmp_path, visible, 
 
 
 def test_a_gpu_job_never_runs_on_the_cpu(paceline, repo, gpus):
-    bench = "def falls_back(device): return int\ndef deviceless(): return int"
-    repo.commit({"paceline.toml": benchmarks("falls_back", "deviceless"), "bench.py": bench})
+    runner = "def falls_back(device): return int\ndef deviceless(): return int"
+    repo.commit({"paceline.toml": benchmarks("falls_back", "deviceless"), "bench.py": runner})
 
     report = compare(paceline, repo, "--pool", "gpu", *on_both_sides(), **gpus.variables)
 

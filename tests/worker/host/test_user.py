@@ -122,7 +122,7 @@ def test_building_and_measuring_find_neither_token_nor_broker(
 @needs_root
 def test_real_mxnet_is_compared_by_the_embedded_worker(paceline, repo, variables):
     environment = '[environment]\nrequirements = ["mxnet==1.9.1", "numpy==1.23.5"]\n'
-    bench = f"""
+    runner = f"""
         import os, time, mxnet as mx
 
         def nap():
@@ -130,7 +130,7 @@ def test_real_mxnet_is_compared_by_the_embedded_worker(paceline, repo, variables
             return lambda: time.sleep(0.01) or mx.nd.ones((2, 2)) * 2
     """
     measure = '[measure]\nmargin = "15%"\nresolution = "45%"\n'
-    base = repo.commit({"paceline.toml": environment + measure + PROJECT_FILE, "bench.py": bench})
+    base = repo.commit({"paceline.toml": environment + measure + PROJECT_FILE, "bench.py": runner})
     head = repo.commit()
     api = paceline.serve(**variables).api
     api.add_project(repo)

@@ -1,11 +1,11 @@
 import pytest
 
 from paceline_core.errors import PacelineError
-from paceline_worker.search.layout import Declared, lay_out
+from paceline_worker.search.layout import DeclaredInput, lay_out
 
 
 def laid_out(shape=None, options=(), sample=None, usual=None):
-    declared = [Declared(name="x", dtype="float32", shape=shape, usual=usual)]
+    declared = [DeclaredInput(name="x", dtype="float32", shape=shape, usual=usual)]
     layout = lay_out(declared, options, {"x": sample} if sample else {})
     return layout.inputs[0].batched(layout.batch or 99)
 
@@ -47,7 +47,7 @@ def test_a_shape_that_is_missing_or_at_odds_is_refused_with_the_cure(given, mess
 
 def test_an_input_without_a_batch_is_shared_by_the_whole_batch():
     declared = [
-        Declared(name=name, dtype="float32", shape=shape)
+        DeclaredInput(name=name, dtype="float32", shape=shape)
         for name, shape in {"x": ["batch", 8], "mask": [8, 8], "scale": []}.items()
     ]
 
@@ -55,6 +55,6 @@ def test_an_input_without_a_batch_is_shared_by_the_whole_batch():
 
 
 def test_one_shape_serves_all_inputs_that_are_declared_alike():
-    declared = [Declared(name=name, dtype="int64", shape=["batch", "words"]) for name in "ab"]
+    declared = [DeclaredInput(name=name, dtype="int64", shape=["batch", "words"]) for name in "ab"]
 
     assert [each.shape for each in lay_out(declared, ["b=N,12"], {}).inputs] == [[12], [12]]

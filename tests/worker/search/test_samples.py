@@ -3,11 +3,11 @@ import pytest
 
 from paceline_core.errors import PacelineError
 from paceline_worker.search import samples
-from paceline_worker.search.layout import Input, Layout
+from paceline_worker.search.layout import Input, InputLayout
 
 
 def test_what_calibrates_is_spread_over_the_file_and_never_judges(tmp_path):
-    layout = Layout(inputs=[Input(name="x", dtype="float32", shape=[], axis=0)], batch=None)
+    layout = InputLayout(inputs=[Input(name="x", dtype="float32", shape=[], axis=0)], batch=None)
 
     samples.write(tmp_path, layout, {"x": np.arange(12)}, np.arange(12))
 

@@ -1,6 +1,6 @@
 import pytest
 
-from paceline_core.catalog import SuiteOptions, suite_cases
+from paceline_core.config.catalog import SuiteOptions, suite_cases
 
 SAVE_CHECKPOINT = """
     from suites.seeded import images, uniform

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from paceline_core.catalog import SUITES, SuiteOptions, suite_cases
+from paceline_core.config.catalog import SUITES, SuiteOptions, suite_cases
 
 
 def quick(suite, **options):

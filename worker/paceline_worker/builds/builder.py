@@ -3,16 +3,16 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from paceline_core.config.benchmark_snapshot import BenchmarkSnapshot
+from paceline_core.config.project_file import Recipe
 from paceline_core.errors import PacelineError, UnreachableError, is_disk_full
 from paceline_core.git.mirror import Mirror
-from paceline_core.project_file import Recipe
 from paceline_core.settings import Settings
-from paceline_core.yardstick import Yardstick
 from paceline_worker.builds import trees
 from paceline_worker.builds.cache import Cached
 from paceline_worker.builds.environments import Build, Environments
 from paceline_worker.builds.ownership import give
-from paceline_worker.builds.recipes import Blueprint, activated, blueprint, recipe_at
+from paceline_worker.builds.recipes import BuildSpec, activated, blueprint, recipe_at
 from paceline_worker.watcher import Watcher
 
 
@@ -29,13 +29,13 @@ class Builder(Environments):
         self,
         settings: Settings,
         mirror: Mirror,
-        yardstick: Yardstick,
+        benchmarks: BenchmarkSnapshot,
         pool: str,
         watcher: Watcher,
         keep: Collection[str] = (),
     ) -> None:
         super().__init__(settings, watcher, keep)
-        self.mirror, self.yardstick, self._pool = mirror, yardstick, pool
+        self.mirror, self.benchmarks, self._pool = mirror, benchmarks, pool
 
     def build(self, commit: str, *, python: Path | None = None, private: bool = False) -> Build:
         """`python` is used as it is, with nothing installed or built.
@@ -44,11 +44,11 @@ class Builder(Environments):
         """
         folder = self.enter_context(self._cache.scratch())
         root, scratch = folder / "src", self.scratch()
-        benchmark_files = self.yardstick.files(self.mirror)
+        benchmark_files = self.benchmarks.files(self.mirror)
         try:
             self.mirror.obtain(commit)
             self.mirror.obtain_submodules(commit)
-            recipe = recipe_at(self.mirror, commit, self.yardstick, self._pool)
+            recipe = recipe_at(self.mirror, commit, self.benchmarks, self._pool)
             # With nothing built, the checkout of a project that needs building can't be imported.
             unbuilt = python is not None and bool(recipe.build)
             python = python or self._environment(commit, recipe, folder, private)
@@ -69,7 +69,7 @@ class Builder(Environments):
 
     def _environment(self, commit: str, recipe: Recipe, folder: Path, private: bool) -> Path:
         """Returns the environment's Python, and puts a built checkout, if any, in `folder/src`."""
-        wanted = blueprint(self.mirror, commit, recipe, self.yardstick, self._user)
+        wanted = blueprint(self.mirror, commit, recipe, self.benchmarks, self._user)
         if private:
             self.mirror.check_out(commit, folder / "src")
             self._install(wanted, folder, private=True)
@@ -85,7 +85,7 @@ class Builder(Environments):
             trees.overlay(self.mirror, folder / "src", changed)
         return cached.folder / "env/bin/python"
 
-    def _by_inputs(self, wanted: Blueprint) -> Cached | None:
+    def _by_inputs(self, wanted: BuildSpec) -> Cached | None:
         if not wanted.recipe.build_inputs:
             return None
         cached = self._cached(wanted, wanted.inputs_key(self.mirror), self.mirror.check_out)

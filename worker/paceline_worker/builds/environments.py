@@ -8,16 +8,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from paceline_core.project_file import Recipe
+from paceline_core.config.project_file import Recipe
 from paceline_core.settings import Settings
 from paceline_core.text import short_commit
 from paceline_worker.builds.cache import Cache, Cached
 from paceline_worker.builds.install import install
 from paceline_worker.builds.ownership import give, lent
 from paceline_worker.builds.pythons import python_request
-from paceline_worker.builds.recipes import Blueprint, activated
+from paceline_worker.builds.recipes import BuildSpec, activated
 from paceline_worker.builds.requirements import read_requirements
-from paceline_worker.host.sharing import Host
+from paceline_worker.host.cores import Host
 from paceline_worker.host.user import User, measuring_user, work_folder
 from paceline_worker.processes import inherited_variables
 from paceline_worker.watcher import Watcher
@@ -25,7 +25,7 @@ from paceline_worker.watcher import Watcher
 
 @dataclass(frozen=True)
 class Build:
-    """A commit, checked out and installed, with the yardstick's benchmark files in place."""
+    """A commit, checked out and installed, with the shared benchmark files in place."""
 
     commit: str
     python: Path
@@ -68,7 +68,7 @@ class Environments(contextlib.ExitStack):
         """A list of requirements, installed; or `python` as it is. `name` stands for the commit."""
         if python is None:
             requirements = read_requirements(recipe.requirements, lambda _path: None)
-            wanted = Blueprint(
+            wanted = BuildSpec(
                 name, recipe, python_request(recipe.python, self._user), requirements
             )
             python = self._cached(wanted, wanted.key()).folder / "env/bin/python"
@@ -82,7 +82,7 @@ class Environments(contextlib.ExitStack):
         return self._user.at_home(variables, self.scratch()) if self._user else variables
 
     def _cached(
-        self, wanted: Blueprint, key: str, check_out: Callable[[str, Path], None] | None = None
+        self, wanted: BuildSpec, key: str, check_out: Callable[[str, Path], None] | None = None
     ) -> Cached:
         def make(folder: Path) -> None:
             self._cache.evict(self._keep)
@@ -98,7 +98,7 @@ class Environments(contextlib.ExitStack):
             )
         return cached
 
-    def _install(self, wanted: Blueprint, folder: Path, *, private: bool = False) -> None:
+    def _install(self, wanted: BuildSpec, folder: Path, *, private: bool = False) -> None:
         """A `private` build only reads ccache, and has other caches to itself."""
         variables = {"CCACHE_DIR": str(self._ccache)}
         with self._host.whole(self._watcher), contextlib.ExitStack() as stack:

@@ -6,7 +6,7 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from paceline_worker.builds.ownership import handed_over
-from paceline_worker.builds.recipes import Blueprint, activated
+from paceline_worker.builds.recipes import BuildSpec, activated
 from paceline_worker.builds.trees import clear
 from paceline_worker.host.user import User
 from paceline_worker.processes import inherited_variables, run_logged
@@ -14,7 +14,7 @@ from paceline_worker.watcher import Watcher
 
 
 def install(
-    blueprint: Blueprint, folder: Path, extra: dict[str, str], watcher: Watcher, user: User | None
+    blueprint: BuildSpec, folder: Path, extra: dict[str, str], watcher: Watcher, user: User | None
 ) -> None:
     """Fills `folder/env`. `folder/src` holds the checkout, if the environment is to see one.
 

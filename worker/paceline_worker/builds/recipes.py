@@ -8,18 +8,18 @@ import string
 from dataclasses import dataclass
 from pathlib import Path
 
+from paceline_core.config.benchmark_snapshot import BenchmarkSnapshot, under
+from paceline_core.config.project_file import FILE_NAME, Recipe, parse_environment
 from paceline_core.errors import PacelineError, did_you_mean
 from paceline_core.git.repository import Repository
-from paceline_core.project_file import FILE_NAME, Recipe, parse_environment
 from paceline_core.text import short_commit
-from paceline_core.yardstick import Yardstick, under
 from paceline_worker.builds.pythons import python_request
 from paceline_worker.builds.requirements import Requirements, read_requirements
 from paceline_worker.host.user import User
 
 
 @dataclass(frozen=True)
-class Blueprint:
+class BuildSpec:
     commit: str
     recipe: Recipe
     python: str
@@ -52,21 +52,27 @@ class Blueprint:
         return self.key({path: [entry.mode, entry.sha] for path, entry in found.items()})
 
 
-def recipe_at(repository: Repository, commit: str, yardstick: Yardstick, pool: str) -> Recipe:
+def recipe_at(
+    repository: Repository, commit: str, benchmarks: BenchmarkSnapshot, pool: str
+) -> Recipe:
     text = repository.read_text(commit, FILE_NAME)
     own = parse_environment(text, f"{FILE_NAME} at {commit[:10]}") if text else None
-    return (own or yardstick.project.environment).recipe(pool)
+    return (own or benchmarks.project.environment).recipe(pool)
 
 
 def blueprint(
-    repository: Repository, commit: str, recipe: Recipe, yardstick: Yardstick, user: User | None
-) -> Blueprint:
+    repository: Repository,
+    commit: str,
+    recipe: Recipe,
+    benchmarks: BenchmarkSnapshot,
+    user: User | None,
+) -> BuildSpec:
     def read(path: str) -> str | None:
         text = repository.read_text(commit, path)
-        return repository.read_text(yardstick.commit, path) if text is None else text
+        return repository.read_text(benchmarks.commit, path) if text is None else text
 
     requirements = read_requirements(recipe.requirements, read)
-    return Blueprint(commit, recipe, python_request(recipe.python, user), requirements)
+    return BuildSpec(commit, recipe, python_request(recipe.python, user), requirements)
 
 
 def activated(

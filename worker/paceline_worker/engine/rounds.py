@@ -12,11 +12,11 @@ import numpy as np
 from paceline_core.results import SideName
 from paceline_core.statistics.operators import attribute
 from paceline_core.statistics.outputs import Capture, Part
-from paceline_worker.engine.line import CaseError
-from paceline_worker.engine.paceline import Paceline
+from paceline_worker.engine.build_processes import BuildProcesses
+from paceline_worker.engine.process import Problem, Reply
+from paceline_worker.engine.process_group import CaseError
 from paceline_worker.engine.provenance import Provenance
-from paceline_worker.engine.resident import Problem, Reply
-from paceline_worker.engine.tally import Tally
+from paceline_worker.engine.samples import CaseSamples
 from paceline_worker.host.gpus import Gpu
 from paceline_worker.host.user import User
 
@@ -24,62 +24,65 @@ _OUTPUT_ROUNDS = 2  # Enough to tell whether a side repeats itself.
 
 
 def time_case(
-    line: Paceline[SideName], tally: Tally, provenance: Provenance, gpu: Gpu | None
+    processes: BuildProcesses[SideName],
+    samples: CaseSamples,
+    provenance: Provenance,
+    gpu: Gpu | None,
 ) -> None:
     """Adds one round to the tally, or what went wrong."""
-    goal = tally.rounds + 1
-    while sides := [name for name in tally.running if len(tally.sides[name].rounds) < goal]:
-        if tally.alternating:
+    goal = samples.rounds + 1
+    while sides := [name for name in samples.running if len(samples.sides[name].rounds) < goal]:
+        if samples.alternating:
             sides = [random.choice(sides)]
         # A GPU keeps what earlier cases took, and would seem in use whatever this one does.
-        if tally.alternating or gpu:
-            line.close()
+        if samples.alternating or gpu:
+            processes.close()
         try:
-            _time_together(line, tally, sides, provenance, gpu)
+            _time_together(processes, samples, sides, provenance, gpu)
         except CaseError as error:
-            _note_problems(tally, sides, error.problems)
-    if tally.alternating:
-        line.close()
+            _note_problems(samples, sides, error.problems)
+    if samples.alternating:
+        processes.close()
 
 
 def _note_problems(
-    tally: Tally, sides: Sequence[SideName], problems: dict[SideName, Problem]
+    samples: CaseSamples, sides: Sequence[SideName], problems: dict[SideName, Problem]
 ) -> None:
-    if not tally.alternating and any(problem.kind == "memory" for problem in problems.values()):
-        tally.alternating = True  # Even one side gets another try, in a process of its own.
+    if not samples.alternating and any(problem.kind == "memory" for problem in problems.values()):
+        samples.alternating = True  # Even one side gets another try, in a process of its own.
         return
     for name in sides:
-        tally.sides[name].problem = problems.get(name)
+        samples.sides[name].problem = problems.get(name)
 
 
 def _time_together(
-    line: Paceline[SideName],
-    tally: Tally,
+    processes: BuildProcesses[SideName],
+    samples: CaseSamples,
     sides: Sequence[SideName],
     provenance: Provenance,
     gpu: Gpu | None,
 ) -> None:
-    done = len(tally.sides[sides[0]].rounds)
-    wanted = tally.paired and done < _OUTPUT_ROUNDS
+    done = len(samples.sides[sides[0]].rounds)
+    wanted = samples.paired and done < _OUTPUT_ROUNDS
     files = {
         name: str(provenance.builds[name].scratch / "output") if wanted else None for name in sides
     }
-    with line.loaded(tally.case, files, logged=done == 0) as ready:
+    with processes.loaded(samples.case, files, logged=done == 0) as ready:
         provenance.add({name: reply["modules"] for name, reply in ready.items()})
-        turns = line.take_turns({name: reply["seconds"] for name, reply in ready.items()})
-        finished = line.ask({name: {"do": "finish"} for name in sides})
+        turns = processes.take_turns({name: reply["seconds"] for name, reply in ready.items()})
+        finished = processes.ask({name: {"do": "finish"} for name in sides})
         for name in sides:
-            extras = tally.sides[name].extras
+            extras = samples.sides[name].extras
             if gpu:
-                extras["gpu_memory_bytes"] = gpu.tenants().get(line.residents[name].pid)
-            if tally.case.builtin and done == 0:
-                extras |= line.ask({name: {"do": "against_fp32"}})[name]
+                extras["gpu_memory_bytes"] = gpu.tenants().get(processes.members[name].pid)
+            if samples.case.builtin and done == 0:
+                extras |= processes.ask({name: {"do": "against_fp32"}})[name]
     for name in sides:
-        tally.sides[name].rounds.append(turns[name])
-        tally.sides[name].peaks.append(finished[name]["peak"])
+        samples.sides[name].rounds.append(turns[name])
+        samples.sides[name].peaks.append(finished[name]["peak"])
         if file := files[name]:
             user = provenance.builds[name].user
-            tally.sides[name].outputs.append(read_output(Path(file), ready[name]["output"], user))
+            samples.sides[name].outputs.append(read_output(Path(file), ready[name]["output"], user))
 
 
 def read_output(file: Path, parts: list[Reply], user: User | None = None) -> Capture:
@@ -98,18 +101,20 @@ def read_output(file: Path, parts: list[Reply], user: User | None = None) -> Cap
     return capture
 
 
-def profile_case(line: Paceline[SideName], tally: Tally) -> None:
+def profile_case(processes: BuildProcesses[SideName], samples: CaseSamples) -> None:
     """Fills in the operators behind a change. The line must have been launched for profiling."""
     profiles: dict[SideName, dict[str, float]] = {}
-    for sides in [[name] for name in tally.running] if tally.alternating else [tally.running]:
-        with line.loaded(tally.case, dict.fromkeys(sides)) as ready:
+    for sides in [[name] for name in samples.running] if samples.alternating else [samples.running]:
+        with processes.loaded(samples.case, dict.fromkeys(sides)) as ready:
             for name in sides:
-                line.ask({name: {"do": "start_profile"}})
-            turns = line.take_turns({name: reply["seconds"] for name, reply in ready.items()})
-            for name, reply in line.ask({name: {"do": "stop_profile"} for name in sides}).items():
+                processes.ask({name: {"do": "start_profile"}})
+            turns = processes.take_turns({name: reply["seconds"] for name, reply in ready.items()})
+            for name, reply in processes.ask(
+                {name: {"do": "stop_profile"} for name in sides}
+            ).items():
                 profiles[name] = {
                     operator: 1000 * seconds / turns[name].steps
                     for operator, seconds in reply["seconds"].items()
                 }
-    ratios = tally.log_ratios()
-    tally.operators = attribute(profiles["base"], profiles["head"], sum(ratios) / len(ratios))
+    ratios = samples.log_ratios()
+    samples.operators = attribute(profiles["base"], profiles["head"], sum(ratios) / len(ratios))

@@ -6,19 +6,19 @@ import threading
 import time
 import traceback
 
-from paceline_core.cases import Case, Device
+from paceline_core.config.benchmark_snapshot import BenchmarkSnapshot
+from paceline_core.config.project_file import parse
 from paceline_core.errors import PacelineError, UnreachableError, is_disk_full
-from paceline_core.project_file import parse
+from paceline_core.model.cases import Case, Device
 from paceline_core.results import Comparison, Machine, SideName
 from paceline_core.settings import Settings
 from paceline_core.text import printable
-from paceline_core.wire import Ending, Order
-from paceline_core.yardstick import Yardstick
+from paceline_core.wire import JobOutcome, JobSpec
 from paceline_worker.builds.builder import Builder, BuildError
 from paceline_worker.builds.environments import Build
 from paceline_worker.client import Client
-from paceline_worker.engine.bench import open_bench
-from paceline_worker.engine.steadying import Steadying
+from paceline_worker.engine.reference import ReferenceRunner
+from paceline_worker.engine.runner import open_runner
 from paceline_worker.fleet.outbox import Outbox
 from paceline_worker.fleet.reporter import Reporter
 from paceline_worker.fleet.source import ServerMirror
@@ -31,7 +31,7 @@ DISK_FULL = "The worker's disk is full. Free some space, or lower PACELINE_CACHE
 
 
 @dataclasses.dataclass(frozen=True)
-class Station:
+class WorkerContext:
     """What all jobs of a worker share."""
 
     settings: Settings
@@ -41,73 +41,73 @@ class Station:
     abandon: threading.Event  # Set to hand running jobs back.
 
 
-def do_job(station: Station, order: Order) -> Ending:
-    path = f"/api/worker/jobs/{order.job}/{order.attempt}"
-    fields = order.model_dump(include={"project", "run", "job", "attempt"})
+def do_job(context: WorkerContext, spec: JobSpec) -> JobOutcome:
+    path = f"/api/worker/jobs/{spec.job}/{spec.attempt}"
+    fields = spec.model_dump(include={"project", "run", "job", "attempt"})
     logger.info(
-        "Run %d of %s: measuring %s", order.run, order.project, order.commit[:10], extra=fields
+        "Run %d of %s: measuring %s", spec.run, spec.project, spec.commit[:10], extra=fields
     )
-    reporter = Reporter(station.client, station.outbox, path, station.abandon)
+    reporter = Reporter(context.client, context.outbox, path, context.abandon)
     try:
-        comparison = _measure(station, order, path, reporter)
-        ending = Ending(state="done", notes=comparison.notes, loaded=comparison.loaded)
+        comparison = _measure(context, spec, path, reporter)
+        outcome = JobOutcome(state="done", notes=comparison.notes, loaded=comparison.loaded)
     except Exception as error:
-        ending = _ending_for(error, reporter)
-    if ending.error:
-        reporter.log(f"{ending.error.splitlines()[0]}\n")
-    reporter.finish(ending)
-    logger.info("Run %d of %s: %s", order.run, order.project, ending.state, extra=fields)
-    return ending
+        outcome = _outcome_of(error, reporter)
+    if outcome.error:
+        reporter.log(f"{outcome.error.splitlines()[0]}\n")
+    reporter.finish(outcome)
+    logger.info("Run %d of %s: %s", spec.run, spec.project, outcome.state, extra=fields)
+    return outcome
 
 
-def _ending_for(error: Exception, reporter: Reporter) -> Ending:
+def _outcome_of(error: Exception, reporter: Reporter) -> JobOutcome:
     message = printable(str(error))
     if is_disk_full(error):
-        return Ending(state="failed", error=f"{DISK_FULL}\n{message}")
+        return JobOutcome(state="failed", error=f"{DISK_FULL}\n{message}")
     if isinstance(error, UnreachableError) or (isinstance(error, StoppedError) and not message):
-        return Ending(state="returned", error=message or None)
+        return JobOutcome(state="returned", error=message or None)
     if not isinstance(error, PacelineError | StoppedError | OSError):
         logger.exception("A job failed unexpectedly")
         reporter.log(traceback.format_exc())
         message = f"The worker failed, which is a bug in Paceline: {error!r}"
     unbuilt = error.commit if isinstance(error, BuildError) else None
-    return Ending(state="failed", error=message, unbuilt=unbuilt)
+    return JobOutcome(state="failed", error=message, unbuilt=unbuilt)
 
 
-def _measure(station: Station, order: Order, path: str, reporter: Reporter) -> Comparison:
-    settings, project = station.settings, parse(order.project_file)
-    if project.measure.device(order.pool) != station.device:
+def _measure(context: WorkerContext, spec: JobSpec, path: str, reporter: Reporter) -> Comparison:
+    settings, project = context.settings, parse(spec.project_file)
+    if project.measure.device(spec.pool) != context.device:
         raise PacelineError(
-            f"The project expects pool {order.pool!r} to measure on a "
-            f"{project.measure.device(order.pool).upper()}, but this worker has --device "
-            f"{station.device}. Set `device` in [measure.pool.{order.pool}], or restart the worker."
+            f"The project expects pool {spec.pool!r} to measure on a "
+            f"{project.measure.device(spec.pool).upper()}, but this worker has --device "
+            f"{context.device}. Set `device` in [measure.pool.{spec.pool}], or restart the worker."
         )
-    measure = project.measure.overridden({"threads": order.threads})
+    measure = project.measure.overridden({"threads": spec.threads})
     reporter.deadline = time.monotonic() + project.measure.deadline
     reporter.activity("Fetching the source")
-    folder = work_folder(settings, "sources") / f"{order.source}.git"
-    mirror = ServerMirror(folder, station.client, path, reporter)
-    mirror.obtain(order.yardstick)
-    yardstick = Yardstick(order.yardstick, project)
+    folder = work_folder(settings, "sources") / f"{spec.source}.git"
+    mirror = ServerMirror(folder, context.client, path, reporter)
+    mirror.obtain(spec.benchmarks_commit)
+    benchmarks = BenchmarkSnapshot(spec.benchmarks_commit, project)
     with (
-        open_bench(settings, measure, order.pool, order.size, reporter) as bench,
-        Builder(settings, mirror, yardstick, order.pool, reporter, order.keep) as builder,
+        open_runner(settings, measure, spec.pool, spec.size, reporter) as runner,
+        Builder(settings, mirror, benchmarks, spec.pool, reporter, spec.keep) as builder,
     ):
-        reporter.surroundings = bench.surroundings()
-        finished = set(order.finished)
+        reporter.surroundings = runner.surroundings()
+        finished = set(spec.finished)
         # An earlier attempt on another kind of machine leaves results that this one adds to.
-        wanted = {(machine.name, case.key) for machine in bench.machines for case in order.cases}
+        wanted = {(machine.name, case.key) for machine in runner.machines for case in spec.cases}
         reporter.expect(len(wanted | finished))
-        bench = dataclasses.replace(bench, report_cases=order.report_cases, finished=finished)
-        if order.base is None:
+        runner = dataclasses.replace(runner, report_cases=spec.report_cases, finished=finished)
+        if spec.base is None:
 
             def candidates(machine: Machine, case: Case) -> list[str]:
-                known = order.references.get(machine.name, {}).get(case.key)
-                return known or list(filter(None, [order.first_reference]))
+                known = spec.references.get(machine.name, {}).get(case.key)
+                return known or list(filter(None, [spec.first_reference]))
 
-            return Steadying(bench, builder, order.commit).measure(order.cases, candidates)
+            return ReferenceRunner(runner, builder, spec.commit).measure(spec.cases, candidates)
         builds: dict[SideName, Build] = {
-            "base": builder.build(order.base),
-            "head": builder.build(order.commit, private=not order.trusted),
+            "base": builder.build(spec.base),
+            "head": builder.build(spec.commit, private=not spec.trusted),
         }
-        return bench.compare(builds, mirror, order.cases)
+        return runner.compare(builds, mirror, spec.cases)

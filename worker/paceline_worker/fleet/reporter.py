@@ -9,7 +9,7 @@ from paceline_core.errors import PacelineError, UnreachableError
 from paceline_core.report.tables import result_line
 from paceline_core.results import CaseResult, Record, Surroundings
 from paceline_core.text import printable
-from paceline_core.wire import Ending, Heartbeat, Upload
+from paceline_core.wire import Heartbeat, JobOutcome, Upload
 from paceline_worker.client import Client
 from paceline_worker.fleet.outbox import Outbox
 from paceline_worker.watcher import StoppedError, Watcher
@@ -66,10 +66,10 @@ class Reporter(Watcher):
         upload = Upload(result=result, surroundings=self.surroundings)
         self._outbox.put(f"{self._path}/results", upload)
 
-    def finish(self, ending: Ending) -> None:
+    def finish(self, outcome: JobOutcome) -> None:
         self._ended.set()
         self._thread.join()
-        letters = [("heartbeat", self._unsent), ("heartbeat", self._next), ("end", ending)]
+        letters = [("heartbeat", self._unsent), ("heartbeat", self._next), ("end", outcome)]
         for what, body in letters:
             if body:
                 self._post(f"{self._path}/{what}", body)

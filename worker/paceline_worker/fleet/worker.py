@@ -7,13 +7,13 @@ import threading
 import time
 import uuid
 
-from paceline_core.cases import Device
 from paceline_core.errors import PacelineError, UnreachableError
+from paceline_core.model.cases import Device
 from paceline_core.settings import Settings
-from paceline_core.wire import HELLO_SECONDS, Claim, Hello, Order, Welcome
+from paceline_core.wire import HELLO_SECONDS, Claim, Hello, JobSpec, Welcome
 from paceline_worker.client import Client
 from paceline_worker.fleet.consumer import start_consuming
-from paceline_worker.fleet.job import DISK_FULL, Station, do_job
+from paceline_worker.fleet.job import DISK_FULL, WorkerContext, do_job
 from paceline_worker.fleet.outbox import Outbox
 from paceline_worker.host import hardware
 from paceline_worker.host.gpus import find_gpus
@@ -35,7 +35,7 @@ class Worker:
             slots=len(gpus) or 1,
         )
         outbox = Outbox(settings.folder("outbox"), client)
-        self._station = Station(settings, client, outbox, device, threading.Event())
+        self._context = WorkerContext(settings, client, outbox, device, threading.Event())
         self._leaving = threading.Event()
         self._working: set[threading.Thread] = set()
 
@@ -46,19 +46,19 @@ class Worker:
     def abandon(self) -> None:
         """Hands the jobs in hand back to the server, and ends."""
         self._leaving.set()
-        self._station.abandon.set()
+        self._context.abandon.set()
 
     def run(self) -> None:
         welcome = self._say_hello()
-        self._station.outbox.flush(HELLO_SECONDS)
-        broker_url = self._station.settings.broker_url or welcome.broker_url
+        self._context.outbox.flush(HELLO_SECONDS)
+        broker_url = self._context.settings.broker_url or welcome.broker_url
         start_consuming(broker_url, self._hello, self._work)
         logger.info("Worker of pool %s ready: %s", self._hello.pool, self._hello.hardware)
         try:
             while not self._leaving.wait(HELLO_SECONDS):
                 with contextlib.suppress(UnreachableError):
                     self._say_hello()
-                    self._station.outbox.flush(HELLO_SECONDS)
+                    self._context.outbox.flush(HELLO_SECONDS)
         except PacelineError:  # Its token was revoked, or the server's protocol has changed.
             self.abandon()
             raise
@@ -67,7 +67,7 @@ class Worker:
 
     def _leave(self) -> None:
         self._leaving.set()
-        if self._working and not self._station.abandon.is_set():
+        if self._working and not self._context.abandon.is_set():
             logger.info("Finishing the job in hand. Interrupt to hand it back instead.")
         said = time.monotonic()
         while self._working:
@@ -82,9 +82,9 @@ class Worker:
 
     def _say_hello(self) -> Welcome:
         self._hello.busy = len(self._working)
-        welcome = Welcome(**self._station.client.call("POST", "/api/worker/hello", self._hello, 10))
+        welcome = Welcome(**self._context.client.call("POST", "/api/worker/hello", self._hello, 10))
         with contextlib.suppress(OSError):
-            (self._station.settings.home / "last-contact").touch()  # For health checks.
+            (self._context.settings.home / "last-contact").touch()  # For health checks.
         return welcome
 
     def _work(self) -> None:
@@ -93,10 +93,10 @@ class Worker:
         try:
             while not self._leaving.is_set():
                 claim = Claim(worker=self._hello.id)
-                if not (order := self._station.client.call("POST", "/api/worker/claim", claim)):
+                if not (spec := self._context.client.call("POST", "/api/worker/claim", claim)):
                     break
-                ending = do_job(self._station, Order(**order))
-                if ending.error and ending.error.startswith(DISK_FULL):
+                outcome = do_job(self._context, JobSpec(**spec))
+                if outcome.error and outcome.error.startswith(DISK_FULL):
                     # Else this one worker would fail its pool's whole queue in moments.
                     logger.error("%s Taking no job for a minute.", DISK_FULL)
                     self._leaving.wait(_FULL_DISK_PAUSE_SECONDS)

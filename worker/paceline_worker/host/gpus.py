@@ -10,7 +10,7 @@ from typing import Any
 import pynvml
 
 from paceline_core.errors import PacelineError
-from paceline_worker.host.sharing import Host
+from paceline_worker.host.cores import Host
 from paceline_worker.watcher import Watcher
 
 

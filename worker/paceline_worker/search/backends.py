@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass
 from pathlib import Path
 
-from paceline_core.cases import Device
+from paceline_core.model.cases import Device
 
 _FOLDER = Path(__file__).parents[1] / "suites" / "search" / "backends"
 

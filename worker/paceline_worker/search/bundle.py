@@ -6,8 +6,8 @@ from pathlib import Path
 
 from paceline_worker.search import backends
 from paceline_worker.search.candidates import Candidate, settings_of
+from paceline_worker.search.context import SearchContext
 from paceline_worker.search.report import Report
-from paceline_worker.search.track import Track
 
 _RUN = '''"""Runs the model, and checks that it answers as it did in the search.
 
@@ -34,7 +34,9 @@ if __name__ == "__main__":
 '''
 
 
-def write_bundle(file: Path, track: Track, winner: Candidate, report: Report, page: str) -> None:
+def write_bundle(
+    file: Path, track: SearchContext, winner: Candidate, report: Report, page: str
+) -> None:
     """The winner must be the last to have been checked, as that leaves its inputs and outputs."""
     environment = winner.variant.environment
     with track.heat() as heat:

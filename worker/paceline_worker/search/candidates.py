@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from paceline_core.report import figures
-from paceline_core.statistics import racing
+from paceline_core.statistics import race
 from paceline_core.text import plural
 from paceline_worker.search.backends import Environment
 from paceline_worker.search.layout import Input
@@ -64,12 +64,12 @@ class Candidate:
 
     def seconds(self, request: Request) -> float:
         """What a step takes, by its standing."""
-        return self._counted(request) / math.exp(racing.standing(self.scores))
+        return self._counted(request) / math.exp(race.standing(self.scores))
 
     def missed(self, request: Request) -> str | None:
         """The constraint that it doesn't meet."""
         # At a glance there are too few steps for one slow one not to count.
-        typical = min if set(self.scores) == {racing.GLANCE} else statistics.median
+        typical = min if set(self.scores) == {race.GLANCE} else statistics.median
         latency = 1000 * typical(self.latencies)
         if request.max_latency and latency > request.max_latency:
             found, cap = map(figures.milliseconds, (latency, request.max_latency))

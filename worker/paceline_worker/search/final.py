@@ -6,18 +6,18 @@ import time
 from dataclasses import dataclass
 
 from paceline_core.statistics import verdicts
-from paceline_worker.engine.line import Turns
+from paceline_worker.engine.process_group import Turns
 from paceline_worker.search.candidates import Candidate, Quality, Variant, below_floor
+from paceline_worker.search.context import SearchContext, TrialError
 from paceline_worker.search.request import Request
 from paceline_worker.search.rounds import Rounds
-from paceline_worker.search.track import Track, TrialError
 
 _RULE = verdicts.Rule(precision=0.02)
 _FEWEST_ROUNDS = 2  # That give an interval.
 
 
 @dataclass
-class Final:
+class Confirmation:
     winner: Candidate
     original: Candidate  # The input model at the same batch size and threads; it may be pruned.
     seconds: dict[Candidate, float]  # For a step.
@@ -26,8 +26,8 @@ class Final:
 
 
 def confirm(
-    track: Track, request: Request, leader: Candidate, original: Variant, deadline: float
-) -> Final | None:
+    track: SearchContext, request: Request, leader: Candidate, original: Variant, deadline: float
+) -> Confirmation | None:
     """The leader is pruned instead, if it misses a constraint after all or gains nothing."""
     winner = Candidate(leader.variant, leader.batch, leader.threads)
     base = (
@@ -43,7 +43,7 @@ def confirm(
     return None if leader.pruned else final
 
 
-def _check(track: Track, request: Request, winner: Candidate) -> None:
+def _check(track: SearchContext, request: Request, winner: Candidate) -> None:
     """Other batch sizes take other kernels, and dynamic int8 scales by the whole batch."""
     track.watcher.activity(f"Checking {winner.label}")
     try:
@@ -57,8 +57,8 @@ def _check(track: Track, request: Request, winner: Candidate) -> None:
 
 
 def _measure(
-    track: Track, request: Request, winner: Candidate, base: Candidate, deadline: float
-) -> Final | None:
+    track: SearchContext, request: Request, winner: Candidate, base: Candidate, deadline: float
+) -> Confirmation | None:
     rounds: list[dict[Candidate, Turns]] = []
     ratios: list[float] = []
     while len(rounds) < _FEWEST_ROUNDS or (
@@ -76,6 +76,6 @@ def _measure(
     own = statistics.geometric_mean(statistics.median(turns[winner].means) for turns in rounds)
     # From one level and the paired ratio, so that the two columns agree with the speed-up.
     seconds = {winner: own} | ({base: own * math.exp(statistics.fmean(ratios))} if ratios else {})
-    return Final(
+    return Confirmation(
         winner, base, seconds, verdicts.judge(ratios, _RULE) if ratios else None, len(rounds)
     )

@@ -11,7 +11,7 @@ BATCH = "N"
 Sizes = list[int | str]  # A text is the name of a free dimension.
 
 
-class Declared(BaseModel):
+class DeclaredInput(BaseModel):
     """What the model says of an input."""
 
     name: str
@@ -33,14 +33,14 @@ class Input(BaseModel):
         return self.shape if at is None else [*self.shape[:at], batch, *self.shape[at:]]
 
 
-class Layout(BaseModel):
+class InputLayout(BaseModel):
     inputs: list[Input]
     batch: int | None  # If the model takes only one size.
 
 
 def lay_out(
-    declared: Sequence[Declared], options: Sequence[str], samples: Mapping[str, Sequence[int]]
-) -> Layout:
+    declared: Sequence[DeclaredInput], options: Sequence[str], samples: Mapping[str, Sequence[int]]
+) -> InputLayout:
     """From the model, `--shape`, and the shape of one of the user's samples."""
     if not declared:
         raise PacelineError("The model has no inputs, so there is nothing to time.")
@@ -64,7 +64,7 @@ def lay_out(
     inputs = [
         _input(each, given.get(each.name), samples.get(each.name), batch) for each in declared
     ]
-    return Layout(inputs=inputs, batch=batch)
+    return InputLayout(inputs=inputs, batch=batch)
 
 
 def _parse(text: str, names: Sequence[str]) -> tuple[str, Sizes]:
@@ -78,7 +78,7 @@ def _parse(text: str, names: Sequence[str]) -> tuple[str, Sizes]:
     return name, [part if part == BATCH else int(part) for part in parts]
 
 
-def _batch_axis(declared: Declared, given: Sizes | None) -> int | None:
+def _batch_axis(declared: DeclaredInput, given: Sizes | None) -> int | None:
     if given:
         return given.index(BATCH) if BATCH in given else None
     names = [str(size).lower() for size in declared.shape or []]
@@ -87,7 +87,7 @@ def _batch_axis(declared: Declared, given: Sizes | None) -> int | None:
 
 
 def _input(
-    declared: Declared, given: Sizes | None, sample: Sequence[int] | None, batch: int | None
+    declared: DeclaredInput, given: Sizes | None, sample: Sequence[int] | None, batch: int | None
 ) -> Input:
     name, own, axis = declared.name, declared.shape, _batch_axis(declared, given)
     if own and not given and axis is not None and isinstance(own[axis], int) and own[axis] != batch:

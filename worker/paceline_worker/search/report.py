@@ -8,14 +8,14 @@ import numpy as np
 from pydantic import BaseModel
 
 from paceline_core.results import Machine
-from paceline_core.statistics.racing import GLANCE
-from paceline_worker.engine.line import OUT_OF_TIME
+from paceline_core.statistics.race import GLANCE
+from paceline_worker.engine.process_group import OUT_OF_TIME
 from paceline_worker.host import hardware
 from paceline_worker.search import samples
 from paceline_worker.search.candidates import Candidate, Variant, short_provider, variant_label
-from paceline_worker.search.final import Final
+from paceline_worker.search.final import Confirmation
 from paceline_worker.search.request import Goal
-from paceline_worker.search.searching import Outcome
+from paceline_worker.search.run import Outcome
 
 _NOTABLE_SHARE = 0.01
 
@@ -135,7 +135,7 @@ def _entry(candidate: Candidate, outcome: Outcome) -> Entry:
     return entry
 
 
-def _finalists(final: Final) -> tuple[Entry, Entry]:
+def _finalists(final: Confirmation) -> tuple[Entry, Entry]:
     best, original = (
         _timed_entry(each, final.seconds.get(each)) for each in (final.winner, final.original)
     )

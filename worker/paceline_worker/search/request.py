@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, FilePath, ValidationError
 
 from paceline_core.errors import PacelineError, did_you_mean
-from paceline_core.fields import Bytes, Milliseconds, Seconds
+from paceline_core.model.fields import Bytes, Milliseconds, Seconds
 from paceline_worker.builds.pythons import existing_python
 from paceline_worker.search.backends import environments
 

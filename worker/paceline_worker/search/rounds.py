@@ -5,13 +5,13 @@ import time
 from collections.abc import Iterator, Sequence
 
 from paceline_core.errors import PacelineError
-from paceline_core.statistics import racing
+from paceline_core.statistics import race
 from paceline_core.statistics.verdicts import round_log_ratio
 from paceline_core.text import plural
-from paceline_worker.engine.line import LEFTOVER_BYTES, OUT_OF_TIME, CaseError, Turns
+from paceline_worker.engine.process_group import LEFTOVER_BYTES, OUT_OF_TIME, CaseError, Turns
 from paceline_worker.search.candidates import Candidate
+from paceline_worker.search.context import CandidateProcesses, SearchContext, TrialError
 from paceline_worker.search.request import Request
-from paceline_worker.search.track import Heat, Track, TrialError
 
 # Longer than a comparison's: candidates differ in how much a cold cache costs them.
 TURN_SECONDS = 0.04
@@ -23,9 +23,9 @@ _PACER = "pacer"
 
 
 class Rounds:
-    def __init__(self, track: Track, request: Request) -> None:
+    def __init__(self, track: SearchContext, request: Request) -> None:
         self._track, self._request, self._watcher = track, request, track.watcher
-        self._number = racing.GLANCE
+        self._number = race.GLANCE
         self._footprints: dict[Candidate, int] = {}
 
     def glance(self, candidates: Sequence[Candidate], pacer: Candidate, deadline: float) -> None:
@@ -48,7 +48,7 @@ class Rounds:
                 except TrialError as error:
                     candidate.pruned = str(error)
                 if not candidate.pruned:
-                    best = max(best, candidate.scores[racing.GLANCE])
+                    best = max(best, candidate.scores[race.GLANCE])
                 self._watcher.advance()
 
     def race(self, candidates: Sequence[Candidate], deadline: float) -> Candidate | None:
@@ -57,7 +57,7 @@ class Rounds:
         last = EXHAUSTIVE_ROUNDS if exhaustive else self._number + MOST_ROUNDS
         while True:
             records = {each: each.scores for each in candidates if not each.pruned}
-            close = racing.contenders(records)
+            close = race.contenders(records)
             field = close + [each for each in records if exhaustive and each not in close]
             if len(field) < 2 or self._number >= last or time.monotonic() > deadline:
                 return field[0] if field else None
@@ -92,7 +92,7 @@ class Rounds:
         return {}
 
     def _glance_at(
-        self, heat: Heat, candidate: Candidate, pace: float, level: float, best: float
+        self, heat: CandidateProcesses, candidate: Candidate, pace: float, level: float, best: float
     ) -> None:
         environment = candidate.variant.environment
         # Sharing a process spares an import, but hides how much memory each takes.
@@ -106,21 +106,21 @@ class Rounds:
                 turns = heat.take_turns(seconds, count, TURN_SECONDS)
             except CaseError as error:
                 (problem,) = error.problems.values()
-                if heat.residents[_PACER].has_ended():
+                if heat.members[_PACER].has_ended():
                     raise _lost_pace(problem.reason) from error
                 heat.leave(side)
                 raise TrialError(problem.reason) from error
             own, paces = own + turns[side].means, paces + turns[_PACER].means
             candidate.latencies += turns[side].latencies
             score = candidate.score(level, self._request) + round_log_ratio(paces, own)
-            if best - score > racing.HOPELESS:
+            if best - score > race.HOPELESS:
                 break
-        candidate.scores[racing.GLANCE] = score
+        candidate.scores[race.GLANCE] = score
         self._footprints[candidate] = heat.ask_one(side, {"do": "finish"})["peak"]
         candidate.peak = self._footprints[candidate] if fresh else None
         candidate.pruned = candidate.missed(self._request)
         heat.ask_one(side, {"do": "release"})
-        if fresh or heat.residents[side].memory() > LEFTOVER_BYTES:
+        if fresh or heat.members[side].memory() > LEFTOVER_BYTES:
             heat.leave(side)
 
     def _round(self, field: Sequence[Candidate], deadline: float) -> None:
@@ -138,7 +138,7 @@ class Rounds:
             if time.monotonic() > deadline:
                 break
         before = {each: each.scores for each in relative}
-        for each, score in racing.anchored(relative, before).items():
+        for each, score in race.anchored(relative, before).items():
             each.scores[self._number] = score
             each.pruned = each.missed(self._request)
 

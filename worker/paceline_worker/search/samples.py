@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paceline_core.errors import PacelineError
-from paceline_worker.search.layout import Layout
+from paceline_worker.search.layout import InputLayout
 
 Array = NDArray[np.generic]
 
@@ -46,7 +46,9 @@ def read_labels(file: Path, count: int) -> Array:
     return labels.astype(np.int64)
 
 
-def write(folder: Path, layout: Layout, arrays: Mapping[str, Array], labels: Array | None) -> None:
+def write(
+    folder: Path, layout: InputLayout, arrays: Mapping[str, Array], labels: Array | None
+) -> None:
     """Sets a few aside to calibrate int8. Only the others judge it."""
     count = len(next(iter(arrays.values())))
     # Spread out, as a file is often sorted by class.

@@ -1,11 +1,11 @@
 """Forges, behind the interface of `Forge`."""
 
-from paceline_backend.projects.models import Project
-from paceline_backend.projects.schemas import ForgeSettings
-from paceline_backend.pulls.forges.base import Forge
-from paceline_backend.pulls.forges.gitea import Gitea
-from paceline_backend.pulls.forges.github import GitHub
+from paceline_backend.db.models.projects import Project
 from paceline_core.errors import PacelineError
+from paceline_core.forges.gitea import Gitea
+from paceline_core.forges.github import GitHub
+from paceline_core.forges.rest import Forge
+from paceline_core.forges.settings import ForgeSettings
 
 _KINDS: dict[str, type[Forge]] = {"github": GitHub, "gitea": Gitea}
 

@@ -1,0 +1,108 @@
+"""Writes what an investigation found onto its changes."""
+
+from collections.abc import Mapping, Sequence
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from paceline_backend.alerts.groups import regroup
+from paceline_backend.db.models.alerts import Change, Investigation
+from paceline_backend.db.models.history import Point
+from paceline_backend.history.series import get_series, lock_history, mark_stale
+from paceline_backend.projects.commits import by_sha
+from paceline_core.bisection import Bisection, Culprit
+from paceline_core.results import CaseResult
+
+_LEANING = 0.015  # An inconclusive comparison that shows this much refutes nothing.
+
+
+def conclude(
+    session: Session, investigation_id: int, bisection: Bisection, bumps: Mapping[str, list[str]]
+) -> None:
+    investigation, changes = _close(session, investigation_id)
+    keys = {get_series(session, each).id: key for key, each in investigation.series.items()}
+    siblings = []
+    for change in changes:
+        key = keys[change.series_id]
+        culprits = [(c, r) for c in bisection.culprits for r in c.results if r.key == key]
+        # A rise that turns out a slowdown is refuted, not turned round, or it would be found anew.
+        if culprits and change.worse:
+            culprit, result = culprits.pop(0)
+            _pin(session, change, culprit, result, bumps[culprit.commit])
+        else:
+            _judge(change, bisection.overall.get(key))
+        for culprit, result in culprits:
+            siblings.append(_sibling(change))
+            _pin(session, siblings[-1], culprit, result, bumps[culprit.commit])
+    regroup(session, [*changes, *siblings])
+    _look_again(session, changes)
+
+
+def give_up(session: Session, investigation_id: int, why: str) -> None:
+    investigation, changes = _close(session, investigation_id)
+    investigation.problem = why
+    for change in changes:
+        change.confirmation = "unsure"
+    regroup(session, changes)
+    _look_again(session, changes)
+
+
+def _close(session: Session, investigation_id: int) -> tuple[Investigation, Sequence[Change]]:
+    investigation = session.get_one(Investigation, investigation_id)
+    lock_history(session, investigation.project_id)
+    investigation.active = False
+    query = select(Change).filter_by(
+        investigation_id=investigation_id, confirmation="investigating"
+    )
+    return investigation, session.scalars(query).all()
+
+
+def _look_again(session: Session, changes: Sequence[Change]) -> None:
+    """To withdraw what was made of a bisection's own points, and to see what is now fixed."""
+    for change in changes:
+        if (position := change.commit.position) is not None:
+            mark_stale(session, [change.series_id], position, position)
+
+
+def _judge(change: Change, result: CaseResult | None) -> None:
+    """For a change with no culprit: an improvement, or one that didn't hold up."""
+    if result is None or result.change is None:
+        change.confirmation = "unsure"
+    elif result.verdict == "faster" and not change.worse:
+        _confirm(change, result)
+    else:
+        leaning = (result.change < 0) == change.worse and result.verdict == "inconclusive"
+        change.confirmation = "unsure" if leaning and abs(result.change) > _LEANING else "refuted"
+
+
+def _confirm(change: Change, result: CaseResult) -> None:
+    change.confirmation, change.after = "confirmed", change.before * (1 + (result.change or 0))
+    change.details = change.details | result.model_dump(
+        mode="json", include={"interval", "operators", "output"}
+    )
+
+
+def _pin(
+    session: Session, change: Change, culprit: Culprit, result: CaseResult, bumped: list[str]
+) -> None:
+    commits = by_sha(session, change.project_id, [culprit.good, culprit.commit])
+    change.previous, change.commit = commits[culprit.good], commits[culprit.commit]
+    level = session.get(Point, (change.series_id, change.previous.id))
+    change.before = level.value if level and level.steadied and level.value else change.before
+    change.worse, change.details = True, change.details | {"submodules": bumped}
+    _confirm(change, result)
+    session.add(change)
+    session.flush()
+
+
+def _sibling(change: Change) -> Change:
+    """For another slowdown in the same range."""
+    return Change(
+        project_id=change.project_id,
+        series_id=change.series_id,
+        kind="step",
+        before=change.after,
+        state="open",
+        investigation_id=change.investigation_id,
+        details={"recent": change.details.get("recent")},
+    )

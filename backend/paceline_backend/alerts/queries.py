@@ -1,0 +1,155 @@
+"""Changes and alerts as the API and the pages show them."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import func, or_, select
+from sqlalchemy.orm import Session
+
+from paceline_backend.alerts.groups import members
+from paceline_backend.db.models.alerts import UNDECIDED, WITHDRAWN, Alert, Change, Investigation
+from paceline_backend.db.models.projects import Commit, Project
+from paceline_backend.db.models.pulls import Pull
+from paceline_backend.db.models.runs import Run
+from paceline_backend.projects.schemas import CommitView
+from paceline_backend.schemas import View
+from paceline_core.report import figures
+from paceline_core.results import Operator
+from paceline_core.text import plural
+
+_PULL_IN_SUBJECT = re.compile(
+    r"^Merge pull request #(\d{1,9})\b|\(#(\d{1,9})\)(?: from .* into .*)?$"
+)
+
+
+class ChangeView(View):
+    id: int
+    series: int
+    label: str
+    machine: str
+    unit: str
+    kind: str
+    commit: str
+    previous: str  # The last commit known to be from before it.
+    change: float
+    before: float
+    after: float
+    worse: bool
+    state: str
+    confirmation: str
+    alert: int | None
+    interval: tuple[float, float] | None
+    operators: list[Operator]
+    details: dict[str, Any]
+
+
+class Probe(View):
+    run: int
+    base: str
+    commit: str
+    state: str
+    summary: str | None
+
+
+class AlertView(View):
+    id: int
+    project: str
+    state: str
+    summary: str
+    commit: CommitView
+    pull: int | None
+    candidates: int  # How many commits it could be. One, when the culprit is named.
+    investigating: bool
+    problem: str | None
+    note: str | None
+    triaged_by: str | None
+    changes: list[ChangeView]
+    comparisons: list[Probe]
+    created_at: datetime
+
+
+def change_view(change: Change) -> ChangeView:
+    details = {
+        k: v for k, v in change.details.items() if k not in ("recent", "interval", "operators")
+    }
+    return ChangeView(
+        id=change.id,
+        series=change.series_id,
+        label=change.series.label,
+        machine=change.series.machine,
+        unit=change.series.unit,
+        kind=change.kind,
+        commit=change.commit.sha,
+        previous=change.previous.sha,
+        change=change.after / change.before - 1 if change.before else 0,
+        before=change.before,
+        after=change.after,
+        worse=change.worse,
+        state="dismissed" if change.confirmation in WITHDRAWN else change.state,
+        confirmation=change.confirmation,
+        alert=change.alert_id,
+        interval=change.details.get("interval"),
+        operators=change.details.get("operators", []),
+        details=details,
+    )
+
+
+def alert_view(session: Session, alert: Alert) -> AlertView:
+    everything = members(session, alert)
+    standing = [change for change in everything if change.confirmation not in WITHDRAWN]
+    changes = standing or everything
+    views = sorted(map(change_view, changes), key=lambda view: -abs(view.change))
+    ids = sorted({change.investigation_id for change in changes if change.investigation_id})
+    investigations = [session.get_one(Investigation, each) for each in ids]
+    runs = [session.get_one(Run, run_id) for each in investigations for run_id in each.runs]
+    project = session.get_one(Project, alert.project_id)
+    gaps = [(c.commit.position or 0) - (c.previous.position or 0) for c in changes]
+    return AlertView(
+        id=alert.id,
+        project=project.name,
+        state=alert.state,
+        summary=_summary(views),
+        commit=CommitView.model_validate(alert.commit),
+        pull=_pull_number(session, alert.commit),
+        candidates=max(1, min(gaps)) if project.url else 1,
+        investigating=any(change.confirmation in UNDECIDED for change in changes),
+        problem=next((each.problem for each in investigations if each.problem), None),
+        note=alert.note,
+        triaged_by=alert.triaged_by,
+        changes=views,
+        comparisons=[
+            Probe(
+                run=run.id,
+                base=run.base.sha,
+                commit=run.commit.sha,
+                state=run.state,
+                summary=run.tally.get("summary"),
+            )
+            for run in runs
+            if run.base
+        ],
+        created_at=alert.created_at,
+    )
+
+
+def open_alerts(session: Session, project: Project) -> int:
+    query = select(func.count(Alert.id)).filter_by(project_id=project.id, state="open")
+    return session.scalar(query) or 0
+
+
+def _summary(changes: list[ChangeView]) -> str:
+    worst = changes[0]
+    size = figures.percent(worst.change, 1)
+    phrases = {"fidelity": "lost fidelity to fp32", "drift": f"drifted by {size}"}
+    text = f"{worst.label} {phrases.get(worst.kind, f'changed by {size}')}"
+    return text + (f", with {plural(len(changes) - 1, 'other change')}" if len(changes) > 1 else "")
+
+
+def _pull_number(session: Session, commit: Commit) -> int | None:
+    merged = or_(Pull.merge_sha == commit.sha, Pull.head == commit.sha)
+    number = session.scalar(
+        select(Pull.number).where(Pull.project_id == commit.project_id, merged).limit(1)
+    )
+    found = _PULL_IN_SUBJECT.search(commit.subject)
+    return number or (int(found[1] or found[2]) if found else None)

@@ -1,0 +1,156 @@
+"""What a stretch of one series shows. It reads, and writes nothing."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from paceline_backend.db.models.history import Point, Series
+from paceline_backend.history.queries import in_trend
+from paceline_core.results import Fidelity
+from paceline_core.statistics.changes import NEARBY, Span, is_ripe
+from paceline_core.statistics.outputs import fidelity_dropped
+from paceline_core.statistics.steps import Step, find_jumps, find_steps
+
+# Points either side of new ones that are looked at. This is why a long series costs no more.
+CONTEXT = 300
+# A change this near a cut end of the stretch can't be judged from it.
+_EDGE = 150
+_ROOT = -(2**63)  # Before any position.
+_RECENT_POINTS = 50  # A change further back than this is history, and nobody is told of it.
+_LEEWAY = 2  # Points either side of an estimated step that its bisection takes in.
+_SMALLEST_JUMP = 0.022
+_SMALLEST_MACHINE_STEP = 0.05
+_MACHINE_POINTS = 10
+
+
+class Sample(NamedTuple):
+    commit_id: int
+    position: int
+    value: float
+    reference_id: int | None
+    reference_raw: float | None
+    details: dict[str, Any] | None
+
+    def detail(self, key: str) -> Any:
+        return (self.details or {}).get(key)
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    first: int  # Indices of the samples before and after it.
+    last: int
+    before: float
+    after: float
+    exact: bool = False
+    ripe: bool = True  # Whether it is sure enough to be raised, if it hasn't been yet.
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def span(self) -> Span:
+        rising = self.after > self.before and self.kind != "fidelity"
+        return Span(self.first, self.last, rising, self.exact)
+
+
+@dataclass(frozen=True)
+class Window:
+    samples: list[Sample]
+    start: int  # The position from which it holds every point of the series.
+    judged: range  # The indices that it has enough context for.
+    at_tip: bool  # Whether it reaches the series' newest point.
+    steadied: bool
+
+    def shows_whole(self, span: Span) -> bool:
+        return max(span.first, 0) in self.judged and span.last in self.judged
+
+    def is_recent(self, index: int) -> bool:
+        return self.at_tip and len(self.samples) - index <= _RECENT_POINTS
+
+    def findings(self) -> list[Finding]:
+        values = [sample.value for sample in self.samples]
+        found = [_estimated(step, values) for step in find_steps(values)]
+        if self.steadied:
+            jumps = [
+                Finding("step", jump.index - 1, jump.index, jump.before, jump.after, exact=True)
+                for jump in find_jumps(values, _SMALLEST_JUMP)
+            ]
+            others = [step for step in found if not any(_repeats(step, jump) for jump in jumps)]
+            found = [*jumps, *(_with_leeway(step, len(values)) for step in others)]
+            found += [*_fidelity_drops(self.samples), *_machine_steps(self.samples)]
+        return [finding for finding in found if finding.last in self.judged]
+
+
+def read_window(session: Session, series: Series, first: int, last: int) -> Window:
+    """The points between two positions, with context on both sides."""
+    steadied = series.reference_id is not None
+    query = select(*(getattr(Point, name) for name in Sample._fields)).where(*in_trend(series.id))
+    if steadied:  # Raw points among steadied ones are too noisy to be judged with them.
+        query = query.where(Point.steadied)
+    rising, falling = query.order_by(Point.position), query.order_by(Point.position.desc())
+
+    def read(statement: Any) -> list[Sample]:
+        return list(map(Sample._make, session.connection().execute(statement).all()))
+
+    before = read(falling.where(Point.position < first).limit(CONTEXT))[::-1]
+    after = read(rising.where(Point.position > last).limit(CONTEXT))
+    samples = before + read(rising.where(Point.position.between(first, last))) + after
+    at_root, at_tip = len(before) < CONTEXT, len(after) < CONTEXT
+    judged = range(0 if at_root else _EDGE, len(samples) + (1 if at_tip else -_EDGE))
+    return Window(samples, _ROOT if at_root else samples[0].position, judged, at_tip, steadied)
+
+
+def _estimated(step: Step, values: Sequence[float]) -> Finding:
+    first, last = step.index - 1, step.end or step.index
+    return Finding(step.kind, first, last, step.before, step.after, ripe=is_ripe(step, values))
+
+
+def _with_leeway(finding: Finding, count: int) -> Finding:
+    """Else a step placed one point off would be refuted by comparing two innocent commits."""
+    if finding.kind != "step":
+        return finding
+    first, last = max(finding.first - _LEEWAY, 0), min(finding.last + _LEEWAY, count - 1)
+    return replace(finding, first=first, last=last)
+
+
+def _repeats(step: Finding, jump: Finding) -> bool:
+    alike = step.span.rising == jump.span.rising
+    return step.kind == "step" and alike and abs(step.last - jump.last) <= NEARBY
+
+
+def _fidelity_drops(samples: Sequence[Sample]) -> Iterator[Finding]:
+    known = [
+        (index, Fidelity(**s.detail("fidelity")))
+        for index, s in enumerate(samples)
+        if s.detail("fidelity")
+    ]
+    for (first, old), (last, new) in itertools.pairwise(known):
+        if fidelity_dropped(old, new):
+            details = {"fidelity_before": old.model_dump(), "fidelity_after": new.model_dump()}
+            before, after = old.centred_cosine, new.centred_cosine
+            yield Finding("fidelity", first, last, before, after, exact=True, details=details)
+
+
+def _machine_steps(samples: Sequence[Sample]) -> Iterator[Finding]:
+    """The reference is always the same code, so a lasting step in its speed is the machine's."""
+    timed = [
+        (i, s)
+        for i, s in enumerate(samples)
+        if s.reference_raw and s.detail("verdict") == "measured"
+    ]
+    for _, group in itertools.groupby(
+        timed, key=lambda pair: (pair[1].reference_id, pair[1].detail("definition"))
+    ):
+        indices, own = zip(*group, strict=True)
+        steps = [step for step in find_steps([s.reference_raw for s in own]) if step.kind == "step"]
+        bounds = [0, *(step.index for step in steps), len(own)]
+        for step, start, end in zip(steps, bounds, bounds[2:], strict=False):
+            lasting = min(step.index - start, end - step.index) >= _MACHINE_POINTS
+            if lasting and abs(step.change) >= _SMALLEST_MACHINE_STEP:
+                old, new = own[(start + step.index) // 2], own[(step.index + end) // 2]
+                details = {key: [old.detail(key), new.detail(key)] for key in ("kernel", "driver")}
+                first, last = indices[step.index - 1 : step.index + 1]
+                yield Finding("machine", first, last, step.before, step.after, details=details)

@@ -1,0 +1,63 @@
+from typing import Annotated
+
+from fastapi import APIRouter
+from sqlalchemy import select
+
+from paceline_backend.alerts import groups
+from paceline_backend.alerts.queries import AlertView, ChangeView, alert_view, change_view
+from paceline_backend.db.models.access import Token
+from paceline_backend.db.models.alerts import WITHDRAWN, Alert, Change
+from paceline_backend.projects.lookup import ProjectDep
+from paceline_backend.schemas import Body, Page, PagingDep
+from paceline_backend.web.dependencies import BackendDep, Number
+from paceline_backend.web.guards import READ, WRITE
+from paceline_core.model.fields import Note
+
+router = APIRouter(prefix="/api", tags=["alerts"])
+
+
+class Decision(Body):
+    state: groups.Triage
+    note: Note | None = None
+
+
+@router.get("/projects/{name}/changes", dependencies=[READ])
+def list_changes(
+    backend: BackendDep, project: ProjectDep, paging: PagingDep, everything: bool = False
+) -> Page[ChangeView]:
+    """With `everything`, also changes of the machine, and those that didn't hold up."""
+    query = select(Change).where(Change.project_id == project.id)
+    if not everything:
+        query = query.where(Change.kind != "machine", Change.confirmation.not_in(WITHDRAWN))
+    with backend.db.read() as session:
+        return paging.page(session, query, Change.id, change_view)
+
+
+@router.get("/projects/{name}/alerts", dependencies=[READ])
+def list_alerts(
+    backend: BackendDep,
+    project: ProjectDep,
+    paging: PagingDep,
+    state: groups.Triage | None = None,
+) -> Page[AlertView]:
+    query = select(Alert).where(
+        Alert.project_id == project.id, *([Alert.state == state] if state else [])
+    )
+    with backend.db.read() as session:
+        return paging.page(
+            session, query, Alert.id, lambda alert: alert_view(session, alert), newest_first=True
+        )
+
+
+@router.get("/alerts/{id}", dependencies=[READ])
+def read_alert(backend: BackendDep, id: Number) -> AlertView:
+    with backend.db.read() as session:
+        return alert_view(session, groups.get_alert(session, id))
+
+
+@router.patch("/alerts/{id}")
+def triage_alert(
+    backend: BackendDep, id: Number, body: Decision, token: Annotated[Token, WRITE]
+) -> AlertView:
+    with backend.db.write() as session:
+        return alert_view(session, groups.triage(session, id, body.state, body.note, token.name))

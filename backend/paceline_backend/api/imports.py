@@ -1,0 +1,111 @@
+import tempfile
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse
+from pydantic import Field
+
+from paceline_backend.context import Backend
+from paceline_backend.db.models.projects import Project
+from paceline_backend.history import imports
+from paceline_backend.history.batches import Receipt
+from paceline_backend.projects.lookup import ProjectDep
+from paceline_backend.schemas import Body, View
+from paceline_backend.web.dependencies import BackendDep, Number
+from paceline_backend.web.guards import WRITE
+from paceline_core.importers.columns import ColumnChoiceError
+from paceline_core.importers.read import read
+from paceline_core.importers.source import DateOrder, Decimal, Options
+from paceline_core.model.batches import Batch
+from paceline_core.model.fields import Name, Slug
+from paceline_core.text import printable
+
+router = APIRouter(prefix="/api/projects/{name}/imports", tags=["imports"], dependencies=[WRITE])
+
+_PREVIEWED = 100
+_FILE_BODY = {
+    "requestBody": {
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+    }
+}
+
+
+class Upload(Body):
+    file: Name = Field("upload", description="The file's name.")
+    dry_run: bool = False
+    commit: Name | None = None
+    machine: Name | None = None
+    column: list[Name] = []
+    unit: Name | None = None
+    case: Name | None = Field(None, description="For results that have no name.")
+    decimal: Decimal | None = None
+    dates: DateOrder | None = None
+
+    def options(self) -> Options:
+        return Options(
+            self.column, self.unit, self.commit, self.machine, self.case, self.decimal, self.dates
+        )
+
+
+class Imported(View):
+    format: str
+    count: int
+    results: list[dict[str, Any]] = Field(description=f"The first {_PREVIEWED}.")
+    remarks: list[str]
+    receipt: Receipt | None = Field(description="None for a dry run.")
+
+
+class Publication(Body):
+    batches: Annotated[Number, Field(gt=0)]
+
+
+@router.post("", response_model=Imported, openapi_extra=_FILE_BODY)
+async def import_file(
+    request: Request, backend: BackendDep, project: ProjectDep, upload: Annotated[Upload, Query()]
+) -> Imported | Response:
+    """The body is a file of results. A refusal that asks for a column lists the `columns`."""
+    with tempfile.NamedTemporaryFile(prefix="paceline-import-") as file:
+        async for block in request.stream():
+            file.write(block)
+        file.flush()
+        try:
+            return await run_in_threadpool(_import, backend, project, Path(file.name), upload)
+        except ColumnChoiceError as error:
+            return JSONResponse({"detail": printable(str(error)), "columns": error.columns}, 422)
+
+
+def _import(backend: Backend, project: Project, path: Path, upload: Upload) -> Imported:
+    found = read(path, upload.options(), upload.file)
+    return Imported(
+        format=found.format,
+        count=len(found),
+        results=list(islice(found.results(), _PREVIEWED)),
+        remarks=[printable(remark) for remark in found.remarks()],
+        receipt=None
+        if upload.dry_run
+        else imports.import_batches(backend, project, found.batches()),
+    )
+
+
+@router.put("/{key}/batches/{number}", status_code=204)
+def stage_batch(
+    backend: BackendDep, project: ProjectDep, key: Slug, number: Number, body: Batch
+) -> None:
+    """Sets a part of an import aside. The sender makes up `key`, and numbers batches from 0."""
+    imports.stage(backend, project, key, number, body)
+
+
+@router.post("/{key}/publish")
+def publish_import(
+    backend: BackendDep, project: ProjectDep, key: Slug, body: Publication
+) -> Receipt:
+    """Stores all of an import's batches, or none."""
+    return imports.publish(backend, project, key, body.batches)
+
+
+@router.delete("/{key}", status_code=204)
+def discard_import(backend: BackendDep, project: ProjectDep, key: Slug) -> None:
+    imports.discard(backend, project, key)

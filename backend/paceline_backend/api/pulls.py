@@ -1,0 +1,114 @@
+from contextlib import closing
+from datetime import datetime
+from typing import Annotated, Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter, HTTPException, Request
+from pydantic import Field
+from sqlalchemy import select
+
+from paceline_backend.db.models.access import Token
+from paceline_backend.db.models.pulls import Delivery, Pull
+from paceline_backend.projects.lookup import ProjectDep, find_project, get_project
+from paceline_backend.pulls import reconcile
+from paceline_backend.pulls.deliveries import is_signed, store_delivery
+from paceline_backend.pulls.forges import open_forge
+from paceline_backend.pulls.status import PullState, PullView, get_pull, list_pulls, pull_view
+from paceline_backend.schemas import Body, Page, PagingDep, View
+from paceline_backend.web.dependencies import BackendDep, Number, RawBody
+from paceline_backend.web.guards import ADMIN, READ, WRITE
+from paceline_core.errors import ConflictError
+from paceline_core.model.fields import Note, Text
+
+router = APIRouter(tags=["pull requests"])
+
+
+class DeliveryView(View):
+    id: int
+    guid: str
+    event: str
+    state: Literal["waiting", "done", "ignored", "failed"]
+    outcome: str | None
+    received_at: datetime
+
+
+class ForgeCheck(View):
+    webhook_url: str
+    problems: list[str]
+
+
+class Accepting(Body):
+    reason: Note
+    head: str | None = Field(
+        None, description="The full hash meant. Refused if no longer the head."
+    )
+
+
+@router.post("/webhooks/{name}", status_code=202)
+def receive_delivery(
+    backend: BackendDep, name: Text, request: Request, body: RawBody
+) -> dict[str, str]:
+    """A delivery from the forge, signed with the project's `webhook_secret`."""
+    # Anyone can call this, so a private server doesn't let on which projects it has.
+    project = (find_project if backend.settings.private else get_project)(backend, name)
+    if project is None or not is_signed(project, body, request.headers):
+        raise HTTPException(
+            401,
+            "The signature is wrong. Give the webhook its project's address and secret, and "
+            "send JSON.",
+        )
+    store_delivery(backend, project, body, request.headers)
+    return {"detail": "Stored."}
+
+
+@router.get("/api/projects/{name}/deliveries", dependencies=[ADMIN])
+def list_deliveries(
+    backend: BackendDep, project: ProjectDep, paging: PagingDep
+) -> Page[DeliveryView]:
+    query = select(Delivery).where(Delivery.project_id == project.id)
+    with backend.db.read() as session:
+        return paging.page(
+            session, query, Delivery.id, DeliveryView.model_validate, newest_first=True
+        )
+
+
+@router.post("/api/projects/{name}/forge/check", dependencies=[ADMIN])
+def check_forge(backend: BackendDep, project: ProjectDep) -> ForgeCheck:
+    """Asks the forge what the project's token may do."""
+    with closing(open_forge(project)) as forge:
+        url = f"{backend.public_url}/webhooks/{quote(project.name, safe='')}"
+        return ForgeCheck(webhook_url=url, problems=forge.missing_rights())
+
+
+@router.get("/api/projects/{name}/pulls", dependencies=[READ])
+def read_pulls(
+    backend: BackendDep, project: ProjectDep, paging: PagingDep, state: PullState = "open"
+) -> Page[PullView]:
+    """Each one's `cases` is left empty."""
+    with backend.db.read() as session:
+        return list_pulls(session, project, state, paging)
+
+
+@router.get("/api/projects/{name}/pulls/{number}", dependencies=[READ])
+def read_pull(backend: BackendDep, project: ProjectDep, number: Number) -> PullView:
+    with backend.db.read() as session:
+        return pull_view(session, get_pull(session, project, number))
+
+
+@router.post("/api/projects/{name}/pulls/{number}/accept", dependencies=[WRITE])
+def accept_regression(
+    backend: BackendDep,
+    project: ProjectDep,
+    number: Number,
+    body: Accepting,
+    token: Annotated[Token, WRITE],
+) -> PullView:
+    """Turns the statuses of the present head green."""
+    with backend.db.write() as session:
+        pull = get_pull(session, project, number)
+        if body.head not in (None, pull.head):
+            raise ConflictError(f"The head is now {pull.head[:10]}. Look at its results first.")
+        reconcile.accept(pull, token.name, body.reason)
+        pull.revision = Pull.revision + 1
+        session.flush()
+        return pull_view(session, pull)

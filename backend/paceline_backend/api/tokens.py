@@ -1,0 +1,50 @@
+from datetime import datetime
+
+from fastapi import APIRouter
+from sqlalchemy import select
+
+from paceline_backend.access import tokens
+from paceline_backend.db.models.access import Token
+from paceline_backend.schemas import Body, Page, PagingDep, View
+from paceline_backend.web.dependencies import BackendDep, Number
+from paceline_backend.web.guards import ADMIN
+from paceline_core.model.fields import Name
+
+router = APIRouter(prefix="/api/tokens", tags=["tokens"], dependencies=[ADMIN])
+
+
+class NewToken(Body):
+    name: Name
+    role: tokens.Role = "write"
+
+
+class TokenView(View):
+    id: int
+    name: str
+    role: str
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+class CreatedToken(TokenView):
+    token: str
+
+
+@router.post("", status_code=201)
+def create_token(backend: BackendDep, body: NewToken) -> CreatedToken:
+    """The token itself is in this reply and nowhere else."""
+    with backend.db.write() as session:
+        token, secret = tokens.create(session, body.name, body.role)
+    return CreatedToken(**TokenView.model_validate(token).model_dump(), token=secret)
+
+
+@router.get("")
+def list_tokens(backend: BackendDep, paging: PagingDep) -> Page[TokenView]:
+    with backend.db.read() as session:
+        return paging.page(session, select(Token), Token.id, TokenView.model_validate)
+
+
+@router.delete("/{id}")
+def revoke_token(backend: BackendDep, id: Number) -> TokenView:
+    with backend.db.write() as session:
+        return TokenView.model_validate(tokens.revoke(session, backend.settings, id))

@@ -1,0 +1,67 @@
+from typing import Any
+
+from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from paceline_backend.db.base import Base, Created, Id
+
+
+class Series(Base):
+    """One case on one machine, and the summary of its points."""
+
+    __tablename__ = "series"
+    __table_args__ = (
+        UniqueConstraint("project_id", "key"),
+        Index(None, "project_id", "case_key"),
+    )
+
+    id: Mapped[Id]
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"))
+    key: Mapped[str]
+    case_key: Mapped[str]
+    name: Mapped[str]
+    params: Mapped[dict[str, Any]]
+    label: Mapped[str]
+    machine: Mapped[str]
+    unit: Mapped[str]
+    lower_is_better: Mapped[bool]
+    merged_into_id: Mapped[int | None] = mapped_column(ForeignKey("series.id"))
+
+    reference_id: Mapped[int | None] = mapped_column(ForeignKey("commits.id"))
+    updated_at: Mapped[Created]
+    # The positions that detection has yet to look at. An index would slow every arrival.
+    stale_from: Mapped[int | None] = mapped_column(BigInteger)
+    stale_to: Mapped[int | None] = mapped_column(BigInteger)
+
+
+class Point(Base):
+    """A series at a commit. One without a value is a gap, with its reason in `details`."""
+
+    __tablename__ = "points"
+    __table_args__ = (Index(None, "series_id", "position"),)
+
+    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), primary_key=True)
+    commit_id: Mapped[int] = mapped_column(ForeignKey("commits.id"), primary_key=True, index=True)
+    # The commit's own, repeated so that the end of a long series is one look in an index.
+    position: Mapped[int | None] = mapped_column(BigInteger)
+    value: Mapped[float | None]
+    raw: Mapped[float | None]
+    steadied: Mapped[bool] = mapped_column(default=False)
+    excluded: Mapped[bool] = mapped_column(default=False)
+    # What it was timed in turns with. Its ratio is `raw / reference_raw`.
+    reference_id: Mapped[int | None]
+    reference_raw: Mapped[float | None]
+    run_id: Mapped[int | None]
+    details: Mapped[dict[str, Any] | None]
+
+
+class StagedBatch(Base):
+    """A part of an import that hasn't been published yet."""
+
+    __tablename__ = "staged_batches"
+
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"), primary_key=True)
+    key: Mapped[str] = mapped_column(primary_key=True)  # Of the import, made up by its sender.
+    number: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    data: Mapped[str]
+    created_at: Mapped[Created]

@@ -1,0 +1,128 @@
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from paceline_backend.db.base import Base, Big, BigId, Created, Id
+from paceline_backend.db.models.projects import Commit, Project
+
+UNFINISHED = ("queued", "running")
+# Lower goes first: a person is waiting for the first two.
+PRIORITIES = {"manual": 0, "pull": 0, "history": 1, "investigation": 2, "backfill": 3}
+
+
+class Run(Base):
+    __tablename__ = "runs"
+    __table_args__ = (
+        Index(None, "project_id", "id"),
+        Index(None, "project_id", "state"),
+        Index(None, "pull_id", "id"),
+    )
+
+    id: Mapped[Id]
+    project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"))
+    kind: Mapped[str]  # A key of PRIORITIES.
+    state: Mapped[str] = mapped_column(default="queued")
+    commit_id: Mapped[int] = mapped_column(ForeignKey("commits.id"), index=True)
+    base_id: Mapped[int | None] = mapped_column(ForeignKey("commits.id"))
+    pull_id: Mapped[int | None] = mapped_column(ForeignKey("pulls.id"))
+    trusted: Mapped[bool] = mapped_column(default=True)
+    size: Mapped[str]
+    filters: Mapped[list[str]]
+    case_keys: Mapped[list[str] | None]  # Narrows further than filters can say exactly.
+    threads: Mapped[int | None]  # Instead of the pool's.
+    benchmarks_commit: Mapped[str] = mapped_column("yardstick")
+    project_file: Mapped[str] = mapped_column(deferred=True)
+    definitions: Mapped[dict[str, Any]] = mapped_column(deferred=True)  # A digest a benchmark.
+    fingerprint: Mapped[str] = mapped_column(index=True)  # Equal for runs that would do the same.
+    notes: Mapped[list[str]]
+    tally: Mapped[dict[str, Any]] = mapped_column(default=dict)  # Lists show it without the cases.
+    created_at: Mapped[Created]
+    finished_at: Mapped[datetime | None]
+
+    project: Mapped[Project] = relationship()
+    commit: Mapped[Commit] = relationship(foreign_keys=[commit_id], lazy="selectin")
+    base: Mapped[Commit | None] = relationship(foreign_keys=[base_id], lazy="selectin")
+    jobs: Mapped[list["Job"]] = relationship(
+        back_populates="run", order_by="Job.id", lazy="selectin"
+    )
+
+
+class Job(Base):
+    __tablename__ = "jobs"
+    __table_args__ = (Index(None, "state", "pool", "priority", "id"),)
+
+    id: Mapped[Id]
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), index=True)
+    pool: Mapped[str]
+    priority: Mapped[int]
+    state: Mapped[str] = mapped_column(default="queued")
+    expected: Mapped[int]  # How many results it will give.
+    finished: Mapped[int] = mapped_column(default=0)
+
+    attempt: Mapped[int] = mapped_column(default=0)  # Fences off whoever held it before.
+    losses: Mapped[int] = mapped_column(default=0)  # Attempts that came to nothing.
+    worker_id: Mapped[str | None]
+    token_id: Mapped[int | None] = mapped_column(ForeignKey("tokens.id"))
+    lease_until: Mapped[datetime | None]
+    heartbeat: Mapped[int] = mapped_column(default=0)  # The last one's sequence number.
+    activity: Mapped[str] = mapped_column(default="")
+    log_bytes: Mapped[int] = mapped_column(BigInteger, default=0)
+
+    error: Mapped[str | None]
+    unbuilt: Mapped[str | None]  # The commit whose build failed.
+    notes: Mapped[list[str]] = mapped_column(default=list)
+    loaded: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    surroundings: Mapped[dict[str, Any] | None]
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+
+    run: Mapped[Run] = relationship(back_populates="jobs")
+
+
+class LogChunk(Base):
+    __tablename__ = "log_chunks"
+
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id"), primary_key=True)
+    start: Mapped[int] = mapped_column(BigInteger, primary_key=True)  # In bytes of the whole log.
+    end: Mapped[int] = mapped_column(BigInteger)
+    text: Mapped[str]
+
+
+class Result(Base):
+    """One case of one job on one machine."""
+
+    __tablename__ = "results"
+    __table_args__ = (UniqueConstraint("job_id", "case_key", "machine"),)
+
+    id: Mapped[BigId]
+    job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id"))
+    series_id: Mapped[int] = mapped_column(ForeignKey("series.id"))
+    case_key: Mapped[str]
+    machine: Mapped[str]
+    data: Mapped[dict[str, Any]]  # A `CaseResult`, without its timings.
+
+
+class RoundRow(Base):
+    __tablename__ = "rounds"
+
+    result_id: Mapped[int] = mapped_column(Big, ForeignKey("results.id"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    base_ms: Mapped[list[float]]
+    head_ms: Mapped[list[float]]
+
+
+class WorkerRow(Base):
+    __tablename__ = "workers"
+
+    id: Mapped[str] = mapped_column(primary_key=True)  # New at every start.
+    token_id: Mapped[int] = mapped_column(ForeignKey("tokens.id"))
+    name: Mapped[str]
+    pool: Mapped[str]
+    device: Mapped[str]
+    hardware: Mapped[str]
+    slots: Mapped[int]
+    leaving: Mapped[bool]
+    started_at: Mapped[Created]
+    seen_at: Mapped[datetime]

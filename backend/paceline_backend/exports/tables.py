@@ -1,0 +1,32 @@
+"""The tables of a revision. Migrations are asked, as the models know only the newest."""
+
+from sqlalchemy import JSON, Column, MetaData, Table, Text, create_engine
+
+from paceline_backend.db.database import upgrade
+
+
+def tables_at(revision: str) -> dict[str, Table]:
+    """By name, in types that both databases know. JSON is text here, to be moved as it is."""
+    engine, made, plain = create_engine("sqlite://"), MetaData(), MetaData()
+    try:
+        with engine.begin() as connection:
+            upgrade(connection, revision)
+            made.reflect(connection)
+    finally:
+        engine.dispose()
+    return {
+        name: Table(
+            name,
+            plain,
+            *(
+                Column(
+                    column.name,
+                    Text() if isinstance(column.type, JSON) else column.type.as_generic(),
+                    primary_key=column.primary_key,
+                )
+                for column in table.columns
+            ),
+        )
+        for name, table in sorted(made.tables.items())
+        if name != "alembic_version"
+    }

@@ -1,0 +1,165 @@
+"""Writes batches of results that were measured elsewhere, whether posted or imported."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from pydantic import Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from paceline_backend.context import Backend
+from paceline_backend.db.base import now
+from paceline_backend.db.database import chunks, insert
+from paceline_backend.db.models.projects import Commit, Project
+from paceline_backend.history.series import SeriesSpec, ensure_series, note_arrival
+from paceline_backend.projects import commits
+from paceline_backend.schemas import View
+from paceline_core.errors import PacelineError
+from paceline_core.model.batches import Batch
+from paceline_core.model.units import parse_unit
+
+_Point = tuple[int, int, int | None, float]  # Series, commit, position and value.
+
+# Many rows to a statement, in SQL that both databases take: building it from SQLAlchemy's
+# expressions would cost more than running it. A steadied point, which Paceline measured itself,
+# holds others up, so it stays.
+_UPSERT = """
+INSERT INTO points (series_id, commit_id, position, value, raw, steadied, excluded)
+SELECT column1, column2, CAST(column3 AS BIGINT), column4, column4, false, false
+FROM (VALUES {rows}) AS given WHERE true
+ON CONFLICT (series_id, commit_id) DO UPDATE
+SET value = excluded.value, raw = excluded.raw, details = NULL, excluded = false
+WHERE NOT points.steadied AND (points.value IS NULL OR points.value <> excluded.value)
+RETURNING series_id, position
+"""
+
+
+class Receipt(View):
+    stored: int
+    series: int
+    changed: int = Field(description="Points that are new, or have a new value.")
+
+
+def resolve_commits(backend: Backend, project: Project, batch: Batch) -> Batch:
+    """The batch with full hashes. This may fetch, so it comes before the transaction."""
+    shas = _resolve(backend, project, {revision for revision, _ in batch.commits})
+    resolved = [(shas[revision], time) for revision, time in batch.commits]
+    return batch.model_copy(update={"commits": resolved})
+
+
+def store(session: Session, project: Project, batches: Iterable[Batch]) -> Receipt:
+    """A later value for a series and commit replaces the earlier one."""
+    series: set[int] = set()
+    stored = changed = 0
+    for batch in batches:
+        points = _points(session, project, batch)
+        series.update(point[0] for point in points)
+        stored += len(points)
+        changed += _write(session, project, points)
+    return Receipt(stored=stored, series=len(series), changed=changed)
+
+
+def _points(session: Session, project: Project, batch: Batch) -> list[_Point]:
+    specs = [SeriesSpec(s.name, s.params, s.machine, parse_unit(s.unit)) for s in batch.subjects]
+    by_key = ensure_series(session, project.id, specs)
+    targets = [(by_key[s.key].id, s.unit, parse_unit(by_key[s.key].unit)) for s in specs]
+    by_sha = _places(session, project, {sha for sha, _ in batch.commits})
+    if new := [(sha, time) for sha, time in batch.commits if sha not in by_sha]:
+        _add_plain_commits(session, project, new)
+        by_sha |= _places(session, project, {sha for sha, _ in new})
+    places = [by_sha[sha] for sha, _ in batch.commits]
+    points = {}
+    for subject, commit, value in batch.rows:
+        (series_id, unit, own_unit), (commit_id, position) = targets[subject], places[commit]
+        points[series_id, commit_id] = (
+            series_id,
+            commit_id,
+            position,
+            unit.convert(value, own_unit),
+        )
+    return sorted(points.values())  # In the order of the indexes.
+
+
+def _write(session: Session, project: Project, points: Sequence[_Point]) -> int:
+    """How many it changed. Only those are looked at again for steps."""
+    connection = session.connection()
+    mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
+    positions = defaultdict(list)
+    changed = 0
+    for chunk in chunks(points):
+        rows = ",".join(
+            f"({series:d},{commit:d},{'NULL' if position is None else int(position)},{mark})"
+            for series, commit, position, _ in chunk
+        )
+        values = tuple(point[3] for point in chunk)
+        for series, position in connection.exec_driver_sql(_UPSERT.format(rows=rows), values).all():
+            changed += 1
+            if position is not None:
+                positions[series].append(position)
+    if changed:
+        note_arrival(session, project.id, positions)
+    return changed
+
+
+def _resolve(backend: Backend, project: Project, revisions: Collection[str]) -> Mapping[str, str]:
+    if not project.url:
+        return {revision: revision for revision in revisions}
+    with backend.db.read() as session:
+        shas = {sha: sha for sha in _places(session, project, revisions)}
+    if unknown := [revision for revision in revisions if revision not in shas]:
+        mirror = commits.sync_if_possible(backend, project)
+        try:
+            shas |= mirror.find_all(unknown)
+        except PacelineError as error:
+            raise PacelineError(f"{error} Nothing was stored.") from error
+        commits.record(backend, project, mirror, set(shas.values()))
+    return shas
+
+
+def _places(
+    session: Session, project: Project, shas: Collection[str]
+) -> dict[str, tuple[int, int | None]]:
+    query = select(Commit.sha, Commit.id, Commit.position).where(Commit.project_id == project.id)
+    return {
+        sha: (commit_id, position)
+        for chunk in chunks(list(shas))
+        for sha, commit_id, position in session.execute(query.where(Commit.sha.in_(chunk)))
+    }
+
+
+def _add_plain_commits(
+    session: Session, project: Project, dated: Sequence[tuple[str, datetime | None]]
+) -> None:
+    """With no repository, a commit is a name. Its first result places it: by time, or arrival."""
+    times: dict[str, datetime | None] = {}
+    for sha, time in dated:
+        times[sha] = times.get(sha) or time
+    arrived = now()
+    rows = [
+        {
+            "project_id": project.id,
+            "sha": sha,
+            "time": time or arrived,
+            "position": round((time or arrived).timestamp() * 1e6),
+        }
+        for sha, time in times.items()
+    ]
+    _spread(session, project, rows)
+    session.execute(insert(session, Commit), rows)
+
+
+def _spread(session: Session, project: Project, rows: list[dict[str, Any]]) -> None:
+    """Moves commits of the same time a microsecond apart, so that no two share a position."""
+    rows.sort(key=lambda row: row["position"])
+    span = Commit.position.between(rows[0]["position"], rows[-1]["position"] + 10**6)
+    taken = set(
+        session.scalars(select(Commit.position).where(Commit.project_id == project.id, span))
+    )
+    last = -1
+    for row in rows:
+        last = max(row["position"], last + 1)
+        while last in taken:
+            last += 1
+        row["position"] = last

@@ -1,1 +1,0 @@
-"""Files of results: staged in batches, and published in one step."""

@@ -1,1 +1,0 @@
-"""Jobs as workers meet them: claims, leases, logs, uploads and source."""

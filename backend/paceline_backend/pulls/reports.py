@@ -1,0 +1,184 @@
+"""Tells the forge what it hasn't heard yet. Each step is recorded, so a retry repeats none."""
+
+import contextlib
+import hashlib
+from collections.abc import Callable
+from functools import partial
+from urllib.parse import quote
+
+from sqlalchemy import select
+
+from paceline_backend.context import Backend
+from paceline_backend.db.base import now, retry_time
+from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models.pulls import Pull, Report
+from paceline_backend.projects.mirrors import ProjectMirror
+from paceline_backend.pulls.commands import OWN_MARK
+from paceline_backend.pulls.comment import comment_body
+from paceline_backend.pulls.rate_limit import in_words, not_paused, using_forge
+from paceline_backend.pulls.status import Status, pull_view
+from paceline_core.errors import NotFoundError, PacelineError, UnreachableError
+from paceline_core.forges.payloads import Comment
+from paceline_core.forges.rest import Forge, RateLimitedError
+
+_PLAIN_MARKER = f"{OWN_MARK} -->"
+
+
+def send_reports(backend: Backend) -> None:
+    due = (
+        Report.revision < Pull.revision,
+        Report.send_at <= now(),
+        Project.forge.is_not(None),
+        not_paused(),
+    )
+    query = select(Report, Pull, Project).select_from(Report).join(Pull).join(Project).where(*due)
+    with backend.db.read() as session:
+        rows = session.execute(query.order_by(Report.send_at).limit(20)).all()
+    paused = set()
+    for report, pull, project in rows:
+        if project.id in paused:
+            continue
+        try:
+            with using_forge(backend, project) as forge:
+                _ReportSender(backend, forge, project, pull, report).tell()
+            report.revision, report.failures, report.error = pull.revision, 0, None
+            report.send_at = now()  # To the back of the line.
+        except RateLimitedError as error:
+            report.error = str(error)
+            paused.add(project.id)
+        except Exception as error:
+            report.error, report.send_at = in_words(error), retry_time(report.failures)
+            report.failures += 1
+        with backend.db.write() as session:
+            session.add(report)
+
+
+def _usual_pools(backend: Backend, project: Project) -> list[str]:
+    try:
+        mirror = ProjectMirror(backend.settings, project)
+        return mirror.benchmarks(project.tip or "").project.measure.pools
+    except PacelineError:
+        return ["cpu"]
+
+
+class _ReportSender:
+    def __init__(
+        self, backend: Backend, forge: Forge, project: Project, pull: Pull, report: Report
+    ) -> None:
+        self._forge, self._report, self._project_key = forge, report, project.key
+        page = f"/projects/{quote(project.name, safe='')}/pulls/{pull.number}"
+        self._link = backend.public_url + page
+        pools = _usual_pools(backend, project)
+        with backend.db.read() as session:
+            self._view = pull_view(session, pull, pools)
+
+    def tell(self) -> None:
+        view = self._view
+        asleep = not view.runs and not view.answer and (view.draft or view.state != "open")
+        if asleep and not self._report.statuses:
+            return
+        steps: list[Callable[[], None]] = []
+        if self._report.comment_id or (not asleep and self._worth_a_comment()):
+            steps.append(self._comment)
+        steps += [partial(self._set, view.head, status) for status in view.statuses]
+        steps.append(self._end_abandoned_statuses)
+        refusals = []
+        for step in steps:  # A locked conversation, say, must not keep a status pending.
+            try:
+                step()
+            except UnreachableError:
+                raise
+            except PacelineError as error:
+                refusals.append(error)
+        if refusals:
+            raise refusals[0]
+
+    def _worth_a_comment(self) -> bool:
+        """While all it could say is "measuring", the status says it and nobody gets a mail."""
+        view = self._view
+        if view.state != "open":
+            return bool(self._finished_pools() and view.cases)
+        return bool(self._finished_pools() or view.answer or not view.runs)
+
+    def _finished_pools(self) -> set[str]:
+        return {status.pool for status in self._view.statuses if status.state != "pending"}
+
+    def _set(self, commit: str, status: Status) -> None:
+        told, telling = self._report.statuses.get(commit, {}), [status.state, status.description]
+        if told.get(status.pool) != telling:
+            self._forge.set_status(
+                commit, f"paceline/{status.pool}", status.state, status.description, self._link
+            )
+            self._report.statuses = self._report.statuses | {commit: told | {status.pool: telling}}
+
+    def _end_abandoned_statuses(self) -> None:
+        """Those that would otherwise be pending for ever."""
+        head, report = self._view.head, self._report
+        current = {(head, status.pool) for status in self._view.statuses}
+        abandoned = [
+            (commit, pool)
+            for commit, told in report.statuses.items()
+            for pool, (state, _) in told.items()
+            if state == "pending" and (commit, pool) not in current
+        ]
+        for commit, pool in abandoned:
+            why = "Not among the cases asked for." if commit == head else "A newer push came."
+            try:
+                self._set(commit, Status(pool=pool, state="error", description=why))
+            except UnreachableError:
+                raise
+            except PacelineError:
+                continue  # The forge may have dropped a commit that was pushed over.
+        report.statuses = {head: report.statuses.get(head, {})}
+
+    def _comment(self) -> None:
+        view, report = self._view, self._report
+        body = comment_body(view, _PLAIN_MARKER, self._link)
+        digest = hashlib.sha256(body.encode()).hexdigest()
+        # Cases arrive one by one, but a regression is news only once its pool is done.
+        finished = self._finished_pools()
+        regressed = any(case.is_regression and case.pool in finished for case in view.cases)
+        if digest != report.comment_digest:
+            if not self._edit(body) and self._post():
+                report.alarmed = regressed
+            report.comment_digest = digest
+        if regressed and not report.alarmed and not view.accepted:
+            self._alarm()
+        report.alarmed = regressed or (report.alarmed and view.verdict != "success")
+
+    def _edit(self, body: str) -> bool:
+        with contextlib.suppress(NotFoundError):  # Somebody deleted it.
+            if self._report.comment_id is not None:
+                self._forge.edit_comment(self._report.comment_id, body)
+                return True
+        return False
+
+    def _post(self) -> bool:
+        """Returns whether people were notified of what it says now."""
+        report = self._report
+        marker = self._marker(f"the comment after {report.comment_id}")
+        body = comment_body(self._view, marker, self._link)
+        if earlier := self._find(marker):
+            self._forge.edit_comment(earlier.id, body)
+            report.comment_id = earlier.id
+            return earlier.body == body
+        report.comment_id = self._forge.add_comment(self._view.number, body)
+        return True
+
+    def _alarm(self) -> None:
+        """An edit notifies nobody."""
+        head = self._view.head
+        marker = self._marker(f"the alarm about {head}")
+        if not self._find(marker):
+            body = f"{marker}\n{head[:10]} has a [regression]({self._link})."
+            self._forge.add_comment(self._view.number, body)
+
+    def _marker(self, purpose: str) -> str:
+        """Nobody can guess it before its comment exists, so the first to carry it is ours."""
+        secret = f"{self._project_key} {self._view.number} {purpose}"
+        return f"{OWN_MARK} {hashlib.sha256(secret.encode()).hexdigest()[:16]} -->"
+
+    def _find(self, marker: str) -> Comment | None:
+        """A comment that was posted just before a crash, or whose reply got lost."""
+        comments = self._forge.comments(self._view.number)
+        return next((comment for comment in comments if comment.body.startswith(marker)), None)

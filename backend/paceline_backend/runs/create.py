@@ -1,0 +1,152 @@
+"""Turns a request to measure into a run with a job for each pool."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import cast
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from paceline_backend.context import Backend
+from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models.runs import PRIORITIES, Job, Run, WorkerRow
+from paceline_backend.history.series import lock_history
+from paceline_backend.projects import commits
+from paceline_backend.projects.mirrors import ProjectMirror
+from paceline_core import limits
+from paceline_core.config.plan import plan
+from paceline_core.config.project_file import ProjectFile, parse
+from paceline_core.errors import ConflictError, PacelineError
+from paceline_core.model.cases import Case, Size
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    """What to measure. Commits are full hashes; what is left out comes from the project file."""
+
+    commit: str
+    base: str | None = None
+    kind: str = "manual"
+    filters: Sequence[str] = ()
+    pools: Sequence[str] | None = None
+    size: Size | None = None
+    pull_id: int | None = None
+    trusted: bool = True
+    case_keys: Sequence[str] | None = None
+    threads: int | None = None
+
+
+def start_runs(
+    backend: Backend, project: Project, mirror: ProjectMirror, requests: Sequence[RunRequest]
+) -> list[Run]:
+    """All or none of them. A wish that an identical waiting run fulfils gets that run."""
+    if not requests:
+        return []
+    drafts = draft_runs(backend, project, mirror, requests)
+    with backend.db.write() as session:
+        runs = store_runs(session, project, drafts)
+    wake_workers(backend, runs)
+    return runs
+
+
+def draft_runs(
+    backend: Backend, project: Project, mirror: ProjectMirror, requests: Sequence[RunRequest]
+) -> list[Run]:
+    """The slow half of starting runs, which needs git and no transaction."""
+    _check_room(len(requests))
+    assert project.tip
+    mirror.obtain(project.tip)
+    benchmarks = mirror.benchmarks(project.tip)
+    definitions, measure = benchmarks.definitions(mirror), benchmarks.project.measure
+    shas = {sha for request in requests for sha in (request.commit, request.base) if sha}
+    rows, drafts = commits.record(backend, project, mirror, shas), []
+    for request in requests:
+        pools = list(dict.fromkeys(request.pools or measure.pools))
+        _check_pools(backend, benchmarks.project, pools)
+        run = Run(
+            project_id=project.id,
+            kind=request.kind,
+            commit_id=rows[request.commit].id,
+            base_id=rows[request.base].id if request.base else None,
+            pull_id=request.pull_id,
+            trusted=request.trusted,
+            size=request.size or measure.size,
+            filters=list(request.filters),
+            case_keys=list(request.case_keys) if request.case_keys else None,
+            threads=request.threads,
+            benchmarks_commit=benchmarks.commit,
+            project_file=benchmarks.text,
+            definitions=definitions,
+            notes=benchmarks.notes(mirror, request.base, request.commit) if request.base else [],
+        )
+        for pool, cases in planned_cases(run, pools, benchmarks.project).items():
+            counts = 1 if request.threads else len(measure.thread_counts(pool) or [1])
+            run.jobs.append(
+                Job(pool=pool, priority=PRIORITIES[request.kind], expected=len(cases) * counts)
+            )
+        alike = asdict(request) | {"kind": None, "size": run.size, "pools": sorted(pools)}
+        facts = json.dumps([project.id, alike, benchmarks.text, definitions])
+        run.fingerprint = hashlib.sha256(facts.encode()).hexdigest()[:32]
+        drafts.append(run)
+    return drafts
+
+
+def store_runs(session: Session, project: Project, drafts: Sequence[Run]) -> list[Run]:
+    lock_history(session, project.id)  # So that two identical requests at once find each other.
+    waiting = (Run.project_id == project.id, Run.state == "queued")
+    runs = []
+    for draft in drafts:
+        run = session.scalar(select(Run).where(*waiting, Run.fingerprint == draft.fingerprint))
+        if run is None:
+            session.add(run := draft)
+        elif PRIORITIES[draft.kind] < PRIORITIES[run.kind]:
+            run.kind = draft.kind
+            for job in run.jobs:
+                job.priority = PRIORITIES[draft.kind]
+        runs.append(run)
+    _check_room(session.scalar(select(func.count()).where(*waiting)) or 0)
+    return runs
+
+
+def wake_workers(backend: Backend, runs: Sequence[Run]) -> None:
+    backend.queue.wake(job.pool for run in runs for job in run.jobs)
+
+
+def planned_cases(
+    run: Run, pools: Sequence[str], project_file: ProjectFile | None = None
+) -> dict[str, list[Case]]:
+    planned = plan(
+        project_file or parse(run.project_file), pools, cast(Size, run.size), run.filters
+    )
+    if run.case_keys is None:
+        return planned
+    narrowed = {
+        pool: [c for c in cases if c.key in run.case_keys] for pool, cases in planned.items()
+    }
+    if not any(narrowed.values()):
+        raise PacelineError("The project file no longer has these cases.")
+    return {pool: cases for pool, cases in narrowed.items() if cases}
+
+
+def _check_room(waiting: int) -> None:
+    if waiting > limits.WAITING_RUNS:
+        raise ConflictError(
+            f"That would pass the limit of {limits.WAITING_RUNS:,} waiting runs a project. "
+            "Wait for some, or cancel them."
+        )
+
+
+def _check_pools(backend: Backend, project_file: ProjectFile, pools: Sequence[str]) -> None:
+    """A misspelt pool would wait for ever."""
+    measure = project_file.measure
+    known = {"cpu", "gpu", *measure.pools, *measure.pool, *project_file.environment.pool}
+    if set(pools) - known:
+        with backend.db.read() as session:
+            known.update(session.scalars(select(WorkerRow.pool).distinct()))
+    if unknown := sorted(set(pools) - known):
+        raise PacelineError(
+            f"There is no pool {unknown[0]!r}. The pools are {', '.join(sorted(known))}; "
+            "name a new one in [measure], or start a worker for it."
+        )

@@ -1,0 +1,38 @@
+"""Writes out all that a worker needs to know about a job."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from paceline_backend.db.models.runs import Job, Result
+from paceline_backend.history import references
+from paceline_backend.runs.create import planned_cases
+from paceline_core.wire import JobSpec
+
+
+def job_spec(session: Session, job: Job) -> JobSpec:
+    run, project = job.run, job.run.project
+    cases = planned_cases(run, [each.pool for each in run.jobs])[job.pool]
+    finished = select(Result.machine, Result.case_key).where(Result.job_id == job.id)
+    spec = JobSpec(
+        job=job.id,
+        attempt=job.attempt,
+        run=run.id,
+        project=project.name,
+        source=project.key,
+        commit=run.commit.sha,
+        base=run.base.sha if run.base else None,
+        trusted=run.trusted,
+        benchmarks_commit=run.benchmarks_commit,
+        project_file=run.project_file,
+        pool=job.pool,
+        size=run.size,
+        threads=run.threads,
+        cases=cases,
+        report_cases=sum(each.expected for each in run.jobs),
+        keep=references.in_service(session),
+        finished=[(machine, key) for machine, key in session.execute(finished)],
+    )
+    if run.base is None:
+        spec.references = references.candidates(session, project.id, [case.key for case in cases])
+        spec.first_reference = references.first(session, project, run.commit)
+    return spec

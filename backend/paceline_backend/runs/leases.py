@@ -1,0 +1,151 @@
+"""Who holds a job: claiming it, keeping it, giving it up and losing it."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import or_, select, update
+from sqlalchemy.orm import Session
+
+from paceline_backend.context import Backend
+from paceline_backend.db.base import now
+from paceline_backend.db.models.access import Token
+from paceline_backend.db.models.runs import Job, Run, WorkerRow
+from paceline_backend.runs.job_specs import job_spec
+from paceline_backend.runs.logs import append_log
+from paceline_backend.runs.states import end_job, lock_run, settle
+from paceline_core.errors import ConflictError, PacelineError
+from paceline_core.wire import Heartbeat, JobOutcome, JobSpec
+
+MOST_LOSSES = 3
+# A job of a pool that no worker has served for this long stops holding up its run.
+DESERTED = timedelta(days=1)
+
+
+def claim(backend: Backend, token: Token, worker_id: str) -> JobSpec | None:
+    """The most urgent job of the worker's pool."""
+    while True:
+        with backend.db.write() as session:
+            worker = session.get(WorkerRow, worker_id)
+            if worker is None or worker.token_id != token.id:
+                raise ConflictError("This worker hasn't said hello yet.")
+            waiting = (
+                select(Job.id, Job.run_id)
+                .join(Run)
+                .where(Job.state == "queued", Job.pool == worker.pool)
+            )
+            first = waiting.order_by(Job.priority, Job.id).limit(1)
+            # Claimers pass over each other's runs instead of queueing behind one.
+            found = session.execute(
+                first.with_for_update(of=Run, key_share=True, skip_locked=True)
+            ).first()
+            if found is None:
+                return None
+            lock_run(session, found.run_id)
+            job = session.get_one(Job, found.id)
+            if job.state != "queued":
+                continue
+            job.state, job.attempt, job.heartbeat = "running", job.attempt + 1, 0
+            job.worker_id, job.token_id, job.started_at = worker.id, token.id, now()
+            renew(backend, job)
+            append_log(
+                session, job, f"Attempt {job.attempt} on {worker.name} ({worker.hardware})\n"
+            )
+            settle(session, job.run)
+            try:
+                return job_spec(session, job)
+            except PacelineError as error:
+                end_job(session, job, "failed", str(error))
+
+
+def held_job(
+    session: Session, token: Token, job_id: int, attempt: int, *, lock: bool = True
+) -> Job:
+    """The job, if this token holds this attempt of it."""
+    job = session.get(Job, job_id)
+    if job and lock:
+        lock_run(session, job.run_id)
+    if job is None or (job.token_id, job.attempt, job.state) != (token.id, attempt, "running"):
+        raise ConflictError(f"Job {job_id} has ended, or this worker doesn't hold it.")
+    return job
+
+
+def heartbeat(backend: Backend, session: Session, job: Job, beat: Heartbeat) -> None:
+    renew(backend, job)
+    if beat.sequence > job.heartbeat:
+        job.heartbeat, job.activity = beat.sequence, beat.activity[:300]
+        job.expected = beat.expected or job.expected
+        append_log(session, job, beat.log)
+
+
+def end(session: Session, job: Job, outcome: JobOutcome) -> None:
+    if outcome.state == "returned":
+        if outcome.error:
+            _lose(session, job, outcome.error)
+        else:
+            _requeue(session, job, "The worker handed the job back.")
+        return
+    job.notes, job.unbuilt = outcome.notes, outcome.unbuilt
+    job.loaded = outcome.model_dump(mode="json")["loaded"]
+    if outcome.state == "done" and job.finished < job.expected:
+        lost = f"Only {job.finished} of {job.expected} results arrived. See the worker's own log."
+        end_job(session, job, "failed", lost)
+    else:
+        end_job(session, job, outcome.state, outcome.error)
+
+
+def expire_leases(backend: Backend) -> None:
+    """Takes jobs away from workers that are silent, or that can't be heard any more."""
+    revoked = select(Token.id).where(Token.revoked_at.is_not(None))
+    lapsed = or_(Job.lease_until < now(), Job.token_id.in_(revoked))
+    with backend.db.read() as session:
+        overdue = session.scalars(select(Job).where(Job.state == "running", lapsed)).all()
+    for found in overdue:
+        with backend.db.write() as session:
+            lock_run(session, found.run_id)
+            job = session.get_one(Job, found.id)
+            if job.state != "running" or job.lease_until != found.lease_until:
+                continue
+            _lose(session, job, "Its worker went silent. Check that worker's log and memory.")
+        backend.queue.wake([job.pool])
+
+
+def extend_leases(backend: Backend) -> None:
+    with backend.db.write() as session:
+        session.execute(
+            update(Job).where(Job.state == "running").values(lease_until=_lease_end(backend))
+        )
+
+
+def fail_deserted_jobs(backend: Backend) -> None:
+    since = now() - DESERTED
+    served = select(WorkerRow.pool).where(WorkerRow.seen_at > since)
+    deserted = (Job.state == "queued", Job.pool.not_in(served), Run.created_at < since)
+    with backend.db.read() as session:
+        jobs = session.execute(select(Job.id, Job.run_id).join(Run).where(*deserted)).all()
+    for job_id, run_id in jobs:
+        with backend.db.write() as session:
+            lock_run(session, run_id)
+            if (job := session.get_one(Job, job_id)).state == "queued":
+                error = f"Pool {job.pool} had no worker for a day. Start one, and run this again."
+                end_job(session, job, "failed", error)
+
+
+def renew(backend: Backend, job: Job) -> None:
+    job.lease_until = _lease_end(backend)
+
+
+def _lease_end(backend: Backend) -> datetime:
+    return now() + timedelta(seconds=backend.settings.lease_seconds)
+
+
+def _lose(session: Session, job: Job, why: str) -> None:
+    job.losses += 1
+    if job.losses < MOST_LOSSES:
+        _requeue(session, job, why)
+    else:
+        end_job(session, job, "failed", f"The job was tried {MOST_LOSSES} times. {why}")
+
+
+def _requeue(session: Session, job: Job, why: str) -> None:
+    job.state, job.activity, job.lease_until = "queued", "", None
+    append_log(session, job, f"{why}\n")
+    settle(session, job.run)

@@ -1,0 +1,120 @@
+"""Who is alive, what is running, and when each waiting job should start."""
+
+import heapq
+import statistics
+from datetime import datetime, timedelta
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session, joinedload
+
+from paceline_backend.db.base import now
+from paceline_backend.db.models.runs import Job, WorkerRow
+from paceline_backend.runs.workers import is_alive
+from paceline_backend.schemas import View
+
+_SHOWN = 50
+_RECENT = 20
+
+
+class WorkerView(View):
+    id: str
+    name: str
+    pool: str
+    device: str
+    hardware: str
+    slots: int
+    alive: bool = False
+    seen_at: datetime
+
+
+class QueuedJob(View):
+    run: int
+    project: str
+    kind: str
+    commit: str
+    subject: str
+    state: str
+    activity: str
+    finished: int
+    expected: int
+    worker: str | None
+    starts_at: datetime | None  # Past for a running job; for a waiting one, a guess.
+
+
+class PoolView(View):
+    name: str
+    workers: list[WorkerView]
+    waiting: int
+    jobs: list[QueuedJob]  # Those running, then the first of those waiting.
+
+
+def list_pools(session: Session) -> list[PoolView]:
+    rows = session.execute(select(WorkerRow, is_alive()).order_by(WorkerRow.seen_at.desc()))
+    workers: list[WorkerView] = []
+    for row, alive in rows:
+        # Each start has a new ID; of a host's past workers only the last is of interest.
+        if alive or not any((w.name, w.pool) == (row.name, row.pool) for w in workers):
+            workers.append(WorkerView.model_validate(row).model_copy(update={"alive": bool(alive)}))
+    counts = select(Job.pool, func.count()).where(Job.state == "queued").group_by(Job.pool)
+    waiting = {pool: count for pool, count in session.execute(counts)}  # noqa: C416
+    names = sorted({worker.pool for worker in workers} | set(waiting))
+    return [
+        PoolView(
+            name=name,
+            workers=(
+                own := sorted((w for w in workers if w.pool == name), key=lambda w: (w.name, w.id))
+            ),
+            waiting=waiting.get(name, 0),
+            jobs=_jobs(session, name, own),
+        )
+        for name in names
+    ]
+
+
+def expected_start(session: Session, job: Job) -> datetime | None:
+    jobs = (each for pool in list_pools(session) if pool.name == job.pool for each in pool.jobs)
+    return next((each.starts_at for each in jobs if each.run == job.run_id), None)
+
+
+def _jobs(session: Session, pool: str, workers: list[WorkerView]) -> list[QueuedJob]:
+    def jobs(state: str) -> list[Job]:
+        query = select(Job).where(Job.pool == pool, Job.state == state).options(joinedload(Job.run))
+        return list(session.scalars(query.order_by(Job.priority, Job.id).limit(_SHOWN)))
+
+    running, queued = jobs("running"), jobs("queued")
+    starts = {job.id: job.started_at for job in running}
+    slots = sum(worker.slots for worker in workers if worker.alive)
+    if slots and (each := _time_a_result(session, pool)):
+        free = [now() + each * (job.expected - job.finished) for job in running]
+        free = sorted(free + [now()] * slots, reverse=True)[:slots][::-1]
+        for job in queued:
+            starts[job.id] = free[0]
+            heapq.heapreplace(free, free[0] + each * job.expected)
+    names = {worker.id: worker.name for worker in workers}
+    return [
+        QueuedJob(
+            run=job.run_id,
+            project=job.run.project.name,
+            kind=job.run.kind,
+            commit=job.run.commit.sha,
+            subject=job.run.commit.subject,
+            state=job.state,
+            activity=job.activity,
+            finished=job.finished,
+            expected=job.expected,
+            worker=names.get(job.worker_id or "") if job.state == "running" else None,
+            starts_at=starts.get(job.id),
+        )
+        for job in running + queued
+    ]
+
+
+def _time_a_result(session: Session, pool: str) -> timedelta | None:
+    done = select(Job.started_at, Job.finished_at, Job.expected).where(
+        Job.pool == pool, Job.state == "done"
+    )
+    recent = session.execute(done.order_by(Job.id.desc()).limit(_RECENT))
+    seconds = [
+        (end - start).total_seconds() / count for start, end, count in recent if start and end
+    ]
+    return timedelta(seconds=statistics.median(seconds)) if seconds else None

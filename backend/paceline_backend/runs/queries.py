@@ -1,0 +1,146 @@
+"""Runs as the API and the pages show them."""
+
+import functools
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models.pulls import Pull
+from paceline_backend.db.models.runs import Job, Result, RoundRow, Run
+from paceline_backend.runs.workers import live_pools
+from paceline_backend.schemas import Page, Paging, View
+from paceline_core.errors import NotFoundError
+from paceline_core.report.summary import outcome, sentence
+from paceline_core.results import CaseResult, Comparison, Round, Surroundings
+
+State = Literal["queued", "running", "done", "failed", "cancelled"]
+
+
+@dataclass(frozen=True)
+class Stored:
+    id: int
+    series_id: int
+    pool: str
+    result: CaseResult
+
+
+class CaseView(CaseResult):
+    id: int
+    series: int
+    pool: str
+
+
+class JobView(View):
+    id: int
+    pool: str
+    state: State
+    has_worker: bool = False  # Whether its pool has a live one.
+    attempt: int
+    activity: str
+    finished: int
+    expected: int
+    error: str | None
+    loaded: dict[str, Any]
+    surroundings: Surroundings | None
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+class RunView(View):
+    id: int
+    project: str
+    kind: str
+    state: State
+    commit: str
+    subject: str
+    base: str | None
+    pull: int | None
+    size: str
+    filter: list[str]
+    summary: str | None
+    outcome: Literal["regression", "clean", "undecided"] | None
+    error: str | None
+    notes: list[str]
+    jobs: list[JobView]
+    cases: list[CaseView]
+    created_at: datetime
+    finished_at: datetime | None
+
+    def comparison(self) -> Comparison:
+        notes = [*self.notes, *filter(None, [self.error])]
+        return Comparison(base=self.base, head=self.commit, cases=list(self.cases), notes=notes)
+
+
+def get_run(session: Session, run_id: int) -> Run:
+    if run := session.get(Run, run_id):
+        return run
+    raise NotFoundError(f"There is no run {run_id}.")
+
+
+def list_runs(
+    session: Session, project: Project, paging: Paging, state: State | None = None, *, cases: bool
+) -> Page[RunView]:
+    query = select(Run).where(Run.project_id == project.id)
+    query = query.where(Run.state == state) if state else query
+    view = functools.partial(run_view, session, cases=cases, pools=live_pools(session))
+    return paging.page(session, query, Run.id, view, newest_first=True)
+
+
+def tally_of(stored: Sequence[Stored]) -> dict[str, Any]:
+    results = [each.result for each in stored]
+    return {"summary": sentence(results), "outcome": outcome(results)} if results else {}
+
+
+def stored_results(session: Session, run_id: int) -> list[Stored]:
+    columns = (Result.id, Result.series_id, Job.pool, Result.data)
+    rows = session.execute(
+        select(*columns).join(Job).where(Job.run_id == run_id).order_by(Result.id)
+    )
+    return [Stored(id, series, pool, CaseResult(**data)) for id, series, pool, data in rows]
+
+
+def timings(session: Session, result_id: int) -> list[Round]:
+    query = select(RoundRow).where(RoundRow.result_id == result_id)
+    rows = session.scalars(query.order_by(RoundRow.number))
+    return [Round(base_ms=row.base_ms, head_ms=row.head_ms) for row in rows]
+
+
+def run_view(
+    session: Session, run: Run, *, cases: bool = True, pools: Collection[str] | None = None
+) -> RunView:
+    """`pools` are those with a live worker, for a caller that shows many runs."""
+    pools = live_pools(session) if pools is None else pools
+    stored = stored_results(session, run.id) if cases else []
+    tally = tally_of(stored) or run.tally
+    errors = dict.fromkeys(job.error for job in run.jobs if job.error)
+    return RunView(
+        id=run.id,
+        project=run.project.name,
+        kind=run.kind,
+        state=run.state,
+        commit=run.commit.sha,
+        subject=run.commit.subject,
+        base=run.base.sha if run.base else None,
+        pull=session.get_one(Pull, run.pull_id).number if run.pull_id else None,
+        size=run.size,
+        filter=run.filters,
+        summary=tally.get("summary"),
+        outcome=tally.get("outcome"),
+        error="\n".join(errors) or None,
+        notes=list(dict.fromkeys([*run.notes, *(note for job in run.jobs for note in job.notes)])),
+        jobs=[
+            JobView.model_validate(job).model_copy(update={"has_worker": job.pool in pools})
+            for job in run.jobs
+        ],
+        cases=[
+            CaseView.model_construct(**vars(s.result), id=s.id, series=s.series_id, pool=s.pool)
+            for s in stored
+        ],
+        created_at=run.created_at,
+        finished_at=run.finished_at,
+    )

@@ -1,0 +1,40 @@
+"""Workers say hello every few seconds; those that did lately are alive."""
+
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, and_, select
+from sqlalchemy.orm import Session
+
+from paceline_backend.context import Backend
+from paceline_backend.db.base import now
+from paceline_backend.db.database import insert
+from paceline_backend.db.models.access import Token
+from paceline_backend.db.models.runs import Job, WorkerRow
+from paceline_core.wire import HELLO_SECONDS, Hello
+
+_SILENCE = timedelta(seconds=5 * HELLO_SECONDS)
+
+
+def hear_from(backend: Backend, token: Token, hello: Hello) -> None:
+    news = {"seen_at": now(), "leaving": hello.leaving}
+    row = hello.model_dump(exclude={"busy"}) | news | {"token_id": token.id}
+    with backend.db.write() as session:
+        statement = insert(session, WorkerRow).values(row)
+        own = WorkerRow.token_id == token.id
+        session.execute(
+            statement.on_conflict_do_update(index_elements=["id"], set_=news, where=own)
+        )
+        waiting = session.scalar(
+            select(Job.id).where(Job.state == "queued", Job.pool == hello.pool).limit(1)
+        )
+    # This is what makes up for a lost message, or a broker that was flushed.
+    if waiting and hello.busy < hello.slots and not hello.leaving:
+        backend.queue.wake([hello.pool])
+
+
+def is_alive() -> ColumnElement[bool]:
+    return and_(WorkerRow.seen_at > now() - _SILENCE, ~WorkerRow.leaving)
+
+
+def live_pools(session: Session) -> set[str]:
+    return set(session.scalars(select(WorkerRow.pool).where(is_alive())))

@@ -1,0 +1,113 @@
+"""The backend's own work. Each chore is a leased row, so only one server does it at a time."""
+
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import select, update
+from sqlalchemy.exc import OperationalError
+from sqlalchemy.orm import Mapped, mapped_column
+
+from paceline_backend.context import Backend
+from paceline_backend.db.base import Base, now
+from paceline_backend.db.database import changed_rows, insert
+
+logger = logging.getLogger(__name__)
+
+_LEASE = timedelta(seconds=20)
+_OUTAGE = timedelta(seconds=10)
+_TICK_SECONDS = 0.5
+
+
+class TaskLease(Base):
+    __tablename__ = "chores"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    free_at: Mapped[datetime]  # The end of the lease while it runs, and afterwards when it is due.
+    succeeded_at: Mapped[datetime | None]
+
+
+@dataclass(frozen=True)
+class PeriodicTask:
+    name: str
+    pause_seconds: float
+    do: Callable[[Backend], None]
+    # Done instead when it is long overdue. No server was up, so no worker could be heard either.
+    after_outage: Callable[[Backend], None] | None = None
+
+
+class TaskRunner:
+    """Each chore gets a thread, so that a slow fetch can't hold up a report."""
+
+    def __init__(self, backend: Backend, tasks: Sequence[PeriodicTask]) -> None:
+        self._backend, self._tasks = backend, {task.name: task for task in tasks}
+        self._running: dict[str, threading.Thread] = {}
+        self._stopping = threading.Event()
+        self._ticker = threading.Thread(target=self._keep_ticking, daemon=True)
+
+    def start(self) -> None:
+        with self._backend.db.write() as session:
+            rows = [{"name": name, "free_at": now()} for name in self._tasks]
+            session.execute(insert(session, TaskLease).on_conflict_do_nothing(), rows)
+        self._ticker.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._ticker.join()
+        for thread in self._running.values():
+            thread.join(2)
+
+    def _keep_ticking(self) -> None:
+        while not self._stopping.wait(_TICK_SECONDS):
+            try:
+                self._tick()
+            except Exception as error:
+                cause = getattr(error, "orig", error)
+                logger.warning("Chores are waiting for the database: %s", cause)
+                self._stopping.wait(2)
+
+    def _tick(self) -> None:
+        with self._backend.db.read() as session:
+            leases = session.execute(select(TaskLease.name, TaskLease.free_at)).all()
+        for name, free_at in leases:
+            if name in self._running and self._running[name].is_alive():
+                if free_at < now() + _LEASE / 2:
+                    self._move(name, now() + _LEASE, free_at)
+            elif (
+                name in self._tasks
+                and free_at <= now()
+                and self._move(name, now() + _LEASE, free_at)
+            ):
+                arguments = [self._tasks[name], now() - free_at > _OUTAGE]
+                self._running[name] = threading.Thread(
+                    target=self._run, args=arguments, daemon=True
+                )
+                self._running[name].start()
+
+    def _run(self, task: PeriodicTask, overdue: bool) -> None:
+        make_up = task.after_outage if overdue else None
+        try:
+            try:
+                (make_up or task.do)(self._backend)
+            except Exception:
+                # A database that comes back only for a moment must leave the outage on record.
+                pause = -_OUTAGE if make_up else timedelta(seconds=task.pause_seconds)
+                self._move(task.name, now() + pause)
+                raise
+            due = now() + timedelta(seconds=task.pause_seconds)
+            with self._backend.db.write() as session:
+                own = update(TaskLease).where(TaskLease.name == task.name)
+                session.execute(own.values(succeeded_at=now(), free_at=due))
+        except OperationalError as error:
+            logger.warning("The chore %r is waiting for the database: %s", task.name, error.orig)
+        except Exception:
+            logger.exception("The chore %r failed, and will be tried again", task.name)
+
+    def _move(self, name: str, to: datetime, expected: datetime | None = None) -> bool:
+        statement = update(TaskLease).where(TaskLease.name == name).values(free_at=to)
+        if expected:
+            statement = statement.where(TaskLease.free_at == expected)
+        with self._backend.db.write() as session:
+            return changed_rows(session, statement) == 1

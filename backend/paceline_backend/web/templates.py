@@ -1,0 +1,77 @@
+"""Templates, and what they may call."""
+
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import jinja2
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from markupsafe import Markup
+from pydantic_core import to_json
+
+from paceline_backend.access import tokens
+from paceline_backend.web.assets import FRONTEND, asset_url
+from paceline_backend.web.guards import COOKIE, csrf_for
+from paceline_core.model.cases import spell
+from paceline_core.report import figures
+from paceline_core.report.tables import SYMBOLS
+from paceline_core.text import plural, short_commit
+
+
+def project_url(name: str) -> str:
+    return f"/projects/{quote(name, safe='')}"
+
+
+def _script_json(data: object) -> Markup:
+    """With no `<`, nothing in it can end its script element."""
+    return Markup(to_json(data, inf_nan_mode="null").decode().replace("<", "\\u003c"))
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(FRONTEND / "templates"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals.update(asset=asset_url, project_url=project_url, SYMBOLS=SYMBOLS)
+_templates.filters.update(
+    number=figures.number,
+    percent=figures.percent,
+    interval=figures.interval,
+    milliseconds=figures.milliseconds,
+    size=figures.size,
+    short=short_commit,
+    plural=plural,
+    spell=spell,
+    script_json=_script_json,
+)
+
+
+def render(
+    request: Request, template: str, context: Mapping[str, Any], status: int = 200
+) -> HTMLResponse:
+    def here(**changes: object) -> str:
+        """This page's address with some of its state changed. None drops a key."""
+        query: dict[str, Any] = {
+            key: request.query_params.getlist(key) for key in request.query_params
+        }
+        kept = {
+            key: value for key, value in (query | changes).items() if value not in (None, [], [""])
+        }
+        return f"{quote(request.scope['path'])}?{urlencode(kept, doseq=True)}".removesuffix("?")
+
+    token = getattr(request.state, "token", None)
+    theme = request.cookies.get("theme")
+    shared = {
+        "here": here,
+        "path": request.scope["path"],
+        "token": token,
+        "may_write": bool(token and tokens.allows(token, "write")),
+        "csrf": csrf_for(request.cookies.get(COOKIE, "")) if token else "",
+        "theme": theme if theme in ("light", "dark") else "",
+        "project": None,
+    }
+    return HTMLResponse(_templates.get_template(template).render(shared | dict(context)), status)

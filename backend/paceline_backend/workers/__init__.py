@@ -1,1 +1,0 @@
-"""Which workers are alive, and what waits for them."""

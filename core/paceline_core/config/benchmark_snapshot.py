@@ -1,0 +1,80 @@
+"""The project file and benchmark files that both sides are measured with."""
+
+import fnmatch
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from paceline_core.config.project_file import FILE_NAME, ProjectFile, parse
+from paceline_core.errors import PacelineError, did_you_mean
+from paceline_core.git.repository import SUBMODULE_MODE, Entry, Repository
+
+
+@dataclass(frozen=True)
+class BenchmarkSnapshot:
+    commit: str  # Where the benchmark files come from.
+    project: ProjectFile
+    text: str = ""  # What `project` was read from.
+
+    def files(self, repository: Repository) -> dict[str, Entry]:
+        entries = repository.entries(self.commit)
+        submodules = [path for path, entry in entries.items() if entry.mode == SUBMODULE_MODE]
+        for pattern in self.project.benchmark_files():
+            if any(_covers(path, pattern) for path in submodules):
+                raise PacelineError(
+                    f"{FILE_NAME} names {pattern!r}, which is in a submodule. "
+                    "Name a file of this repository that imports it."
+                )
+            if not under([pattern], entries):
+                raise PacelineError(
+                    f"{FILE_NAME} names {pattern!r}, but commit {self.commit[:10]} has no such "
+                    f"file.{did_you_mean(pattern, entries) or ' Commit it, or mend the path.'}"
+                )
+        found = under(self.project.benchmark_files(), entries)
+        return {path: entry for path, entry in found.items() if path not in submodules}
+
+    def definitions(self, repository: Repository) -> dict[str, str]:
+        """A digest for each benchmark, which changes whenever what it measures may have."""
+        files, digests = self.files(repository), {}
+        for benchmark in self.project.benchmark:
+            own = under([benchmark.file, *benchmark.include], files)
+            facts = [benchmark.run, benchmark.samples, [entry.sha for entry in own.values()]]
+            digests[benchmark.name] = hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
+        return digests
+
+    def notes(self, repository: Repository, base: str, head: str) -> list[str]:
+        """Says which edits between the commits this snapshot keeps out of the comparison."""
+        before, after = repository.entries(base), repository.entries(head)
+        edited = [path for path in self.files(repository) if before.get(path) != after.get(path)]
+        if _rest(repository, base) != _rest(repository, head):
+            edited.insert(0, f"{FILE_NAME} outside [environment]")
+        if not edited:
+            return []
+        named = ", ".join(edited[:5]) + (f" and {len(edited) - 5} more" if len(edited) > 5 else "")
+        return [f"Edits to {named} were left out: both sides ran the same benchmark definitions."]
+
+
+def under(patterns: Iterable[str], entries: Mapping[str, Entry]) -> dict[str, Entry]:
+    """The entries that the patterns name: each a file, a folder or a glob."""
+    wanted = set(patterns)
+    return {
+        path: entry
+        for path, entry in entries.items()
+        if any(_covers(pattern, path) for pattern in wanted)
+    }
+
+
+def _covers(pattern: str, path: str) -> bool:
+    return (
+        pattern in (".", path)
+        or path.startswith(f"{pattern}/")
+        or fnmatch.fnmatchcase(path, pattern)
+    )
+
+
+def _rest(repository: Repository, commit: str) -> object:
+    try:
+        text = repository.read_text(commit, FILE_NAME) or ""
+        return parse(text).model_dump(exclude={"environment"})
+    except PacelineError:
+        return None

@@ -1,0 +1,69 @@
+"""Which cases a project file asks for."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from paceline_core import limits
+from paceline_core.config.catalog import SuiteOptions, suite_cases
+from paceline_core.config.project_file import FILE_NAME, Benchmark, ProjectFile
+from paceline_core.errors import PacelineError
+from paceline_core.model.cases import Case, Size, combinations, refuse_idle_filters, select
+
+
+def plan(
+    project: ProjectFile, pools: Sequence[str], size: Size, filters: Sequence[str] = ()
+) -> dict[str, list[Case]]:
+    """Each pool's cases. A pool that the filters leave nothing for is left out."""
+    everything = {pool: _all_cases(project, pool, size) for pool in pools}
+    refuse_idle_filters([case for cases in everything.values() for case in cases], filters)
+    chosen = {pool: select(cases, filters) for pool, cases in everything.items()}
+    return {pool: cases for pool, cases in chosen.items() if cases}
+
+
+def _all_cases(project: ProjectFile, pool: str, size: Size) -> list[Case]:
+    # Counted before they are made: a few long lists multiply into billions.
+    _check_count(sum(math.prod(map(len, b.params.values())) for b in project.benchmark))
+    device = project.measure.device(pool)
+    cases = [
+        case
+        for suite in dict.fromkeys(project.measure.suites)
+        for case in suite_cases(suite, size, device, project.suite.get(suite, SuiteOptions()))
+    ]
+    cases += [case for benchmark in project.benchmark for case in _cases_of(benchmark)]
+    _check_count(len(cases))
+    if not cases:
+        raise PacelineError(
+            f"{FILE_NAME} has nothing to measure. Add a [[benchmark]], or suites to [measure]."
+        )
+    seen = set()
+    for case in cases:
+        if case.key in seen:
+            raise PacelineError(f"{FILE_NAME}: {case.label} is defined twice. Rename or drop one.")
+        seen.add(case.key)
+    return cases
+
+
+def _check_count(count: int) -> None:
+    if count > limits.CASES:
+        raise PacelineError(
+            f"{FILE_NAME} makes {count:,} cases, past the limit of {limits.CASES:,}. "
+            "Shorten the lists in `params`."
+        )
+
+
+def _cases_of(benchmark: Benchmark) -> Iterator[Case]:
+    for params in combinations(benchmark.params):
+        samples = params.get("batch", benchmark.samples)
+        if isinstance(samples, bool) or not isinstance(samples, int | float) or samples <= 0:
+            raise PacelineError(
+                f"{FILE_NAME}: params.batch of {benchmark.name!r} counts the samples in a step, "
+                f"so it must be a positive number, not {samples!r}."
+            )
+        yield Case(
+            name=benchmark.name,
+            params=params,
+            run=benchmark.run,
+            samples=samples,
+            tolerance=benchmark.tolerance,
+            timeout=benchmark.timeout,
+        )

@@ -1,0 +1,255 @@
+"""`paceline.toml`: its tables, and reading it with errors that name the key or line."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from datetime import time
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from paceline_core import limits
+from paceline_core.config.catalog import SUITES, SuiteOptions
+from paceline_core.errors import PacelineError, did_you_mean
+from paceline_core.model.cases import Device
+from paceline_core.model.fields import (
+    AnyCaseSize,
+    Bytes,
+    Fraction,
+    InsidePath,
+    Listed,
+    Name,
+    Seconds,
+    Slug,
+    Text,
+    Value,
+    explain,
+)
+from paceline_core.text import decode
+
+FILE_NAME = "paceline.toml"
+
+
+def _python(value: object) -> object:
+    if not isinstance(value, str) or not re.fullmatch(r"3(\.\d+){0,2}", value):
+        raise ValueError('must be a version in quotes, such as "3.11"')
+    return value
+
+
+def _requirements(value: object) -> object:
+    if isinstance(value, str) or (isinstance(value, list) and all(type(v) is str for v in value)):
+        return value
+    raise ValueError("must be a file's name or a list of requirements")
+
+
+def _clock(value: object) -> object:
+    if not isinstance(value, time) and not re.fullmatch(r"\d\d?:\d\d", str(value)):
+        raise ValueError('must be a time of day in UTC, like "02:00"')
+    return value if isinstance(value, time) else str(value).zfill(5)
+
+
+def _suite(name: str) -> str:
+    if name not in SUITES:
+        hint = did_you_mean(name.lower(), SUITES) or f" The suites are {', '.join(SUITES)}."
+        raise ValueError(f"there is no suite {name!r}.{hint}")
+    return name
+
+
+def _file_and_function(run: str) -> str:
+    file, _, function = run.rpartition(":")
+    if not file.endswith(".py") or not function.isidentifier():
+        raise ValueError(f'{run!r} must name a file and a function, like "bench.py:encoder"')
+    return run
+
+
+Python = Annotated[str, BeforeValidator(_python)]
+Requirements = Annotated[InsidePath | list[Text], BeforeValidator(_requirements)]
+Commands = Annotated[list[Text], Listed]
+Paths = Annotated[list[InsidePath], Listed]
+Variables = dict[
+    Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")],
+    Annotated[Text, BeforeValidator(lambda v: str(v) if type(v) in (int, float) else v)],
+]
+Threads = Annotated[list[Annotated[int, Field(gt=0, strict=True)]], Listed, Field(min_length=1)]
+Suite = Annotated[str, AfterValidator(_suite)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key not in cls.model_fields:
+                known = f" The keys are {', '.join(cls.model_fields)}."
+                hint = did_you_mean(key.lower(), cls.model_fields) or known
+                raise ValueError(f"unknown key {key!r}.{hint}")
+        return data
+
+
+class Recipe(Section):
+    """How to turn a checkout into something that runs."""
+
+    python: Python | None = None
+    requirements: Requirements = []
+    build: Commands = []
+    build_inputs: Paths = []
+    build_timeout: Seconds = 6 * 3600
+    path: Paths = ["."]
+    variables: Variables = {}
+
+
+class Environment(Recipe):
+    pool: dict[Slug, Recipe] = {}
+
+    def recipe(self, pool: str) -> Recipe:
+        """A pool's keys replace the general ones, except that variables add up."""
+        own = self.pool.get(pool, Recipe())
+        keys = self.model_dump(exclude={"pool"}) | own.model_dump(exclude_unset=True)
+        return Recipe(**keys | {"variables": self.variables | own.variables})
+
+
+class Pool(Section):
+    device: Device | None = None
+    threads: Threads | None = None
+
+
+class Measure(Section):
+    suites: Annotated[list[Suite], Listed] = []
+    size: AnyCaseSize = "quick"
+    pools: Annotated[list[Slug], Listed, Field(min_length=1)] = ["cpu"]
+    threads: Threads | None = None
+    margin: Fraction = 0.01
+    resolution: Fraction = 0.03
+    budget: Seconds | None = None
+    timeout: Seconds = 300
+    deadline: Seconds = 12 * 3600
+    memory: Bytes | None = None
+    pool: dict[Slug, Pool] = {}
+
+    @model_validator(mode="after")
+    def _margin_within_resolution(self) -> Self:
+        if self.margin >= self.resolution:
+            raise ValueError(
+                f"the margin ({self.margin:.1%}) must be under the resolution "
+                f"({self.resolution:.1%}); raise the resolution too"
+            )
+        return self
+
+    def overridden(self, options: Mapping[str, object]) -> "Measure":
+        """With keys replaced from the command line, where None means not given."""
+        given = {key: value for key, value in options.items() if value is not None}
+        try:
+            checked = Measure.model_validate(
+                self.model_dump(include={"margin", "resolution"}) | given
+            )
+        except ValidationError as error:
+            raise PacelineError(explain(error.errors())) from error
+        update = {key: getattr(checked, key) for key in given}
+        if "threads" in given:
+            update["pool"] = {name: Pool(device=pool.device) for name, pool in self.pool.items()}
+        return self.model_copy(update=update)
+
+    def device(self, pool: str) -> Device:
+        return self.pool.get(pool, Pool()).device or default_device(pool)
+
+    def thread_counts(self, pool: str) -> list[int] | None:
+        return self.pool.get(pool, Pool()).threads or self.threads
+
+
+class Benchmark(Section):
+    name: Name
+    run: Annotated[InsidePath, AfterValidator(_file_and_function)]
+    params: dict[Name, Annotated[list[Value], Listed, Field(min_length=1)]] = {}
+    samples: float = Field(1, gt=0, allow_inf_nan=False)
+    include: Paths = []
+    tolerance: Fraction | None = None
+    timeout: Seconds | None = None
+
+    @property
+    def file(self) -> str:
+        return self.run.rpartition(":")[0]
+
+
+class PullRequests(Section):
+    filter: Annotated[list[Name], Listed] = []
+    size: AnyCaseSize | None = None
+    fail: bool = True  # Whether a regression fails the commit status.
+
+
+class Schedule(Section):
+    at: Annotated[time, BeforeValidator(_clock)]  # UTC.
+    size: AnyCaseSize = "full"
+    filter: Annotated[list[Name], Listed] = []
+
+
+class History(Section):
+    track: Literal["every", "newest", "none"] = "every"
+    schedule: list[Schedule] = []
+    daily_comparisons: int = Field(50, ge=0)  # For confirming and bisecting.
+
+
+class ProjectFile(Section):
+    environment: Environment = Environment()
+    measure: Measure = Measure()
+    benchmark: list[Benchmark] = []
+    suite: dict[Suite, SuiteOptions] = {}
+    pull_requests: PullRequests = PullRequests()
+    history: History = History()
+
+    def benchmark_files(self) -> Iterator[str]:
+        """Paths and patterns that both sides take from the benchmark snapshot."""
+        for benchmark in self.benchmark:
+            yield benchmark.file
+            yield from benchmark.include
+
+
+class _OnlyEnvironment(BaseModel):
+    environment: Environment | None = None
+
+
+def default_device(pool: str) -> Device:
+    return "gpu" if pool == "gpu" else "cpu"
+
+
+def read_project_file(folder: Path) -> ProjectFile:
+    if not (folder / FILE_NAME).is_file():
+        raise PacelineError(f"There is no {FILE_NAME} in {folder}. `paceline init` writes one.")
+    return parse(decode((folder / FILE_NAME).read_bytes(), FILE_NAME))
+
+
+def parse(text: str, origin: str = FILE_NAME) -> ProjectFile:
+    return _validate(ProjectFile, text, origin)
+
+
+def parse_environment(text: str, origin: str) -> Environment | None:
+    """Reads `[environment]` alone: the rest of an old commit's file is never used."""
+    return _validate(_OnlyEnvironment, text, origin).environment
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def _validate(model: type[Model], text: str, origin: str) -> Model:
+    try:
+        return model.model_validate(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        last_line = f"at line {len(text.splitlines())}"
+        problem = f"not valid TOML. {str(error).replace('at end of document', last_line)}"
+        if "\xa0" in text:  # It looks like any other, and comes along from web pages.
+            problem += ". The file has non-breaking spaces; make them plain ones."
+    except RecursionError:
+        problem = f"nested past the limit of {limits.NESTING} levels"
+    except ValidationError as error:
+        problem = explain(error.errors())
+    raise PacelineError(f"{origin}: {problem}")

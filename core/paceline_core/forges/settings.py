@@ -1,0 +1,36 @@
+"""Where a forge is, and how to sign in to it."""
+
+import re
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from paceline_core.model.fields import Text, Url
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url)
+    try:
+        # Both raise here what would otherwise be raised on connecting.
+        has_host = bool((parts.hostname or "").encode("idna")) and parts.port != 0
+    except ValueError:
+        has_host = False
+    if parts.scheme not in ("http", "https") or not has_host or re.search(r"[@?#\s]", url):
+        raise ValueError("must be like https://api.github.com or https://HOST/api/v1")
+    return url.rstrip("/")
+
+
+Secret = Annotated[str, Field(pattern=r"^[!-~]+$", max_length=1000, repr=False)]
+
+
+class ForgeSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    kind: Literal["github", "gitea"]
+    api_url: Annotated[Url, AfterValidator(_web_address)]
+    repository: Annotated[
+        str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]*/\.?[A-Za-z0-9_-][A-Za-z0-9_.-]*$")
+    ]
+    token: Secret
+    webhook_secret: Annotated[Text, Field(min_length=1)] | None = Field(None, repr=False)

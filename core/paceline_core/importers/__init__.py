@@ -1,0 +1,1 @@
+"""Reads the result files of other tools, and our own exports. `read.read` is the way in."""

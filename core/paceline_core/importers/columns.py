@@ -1,0 +1,132 @@
+"""Works out what each column of a table is for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from paceline_core.errors import PacelineError
+from paceline_core.importers.cells import Heading, is_missing, is_number, tidy
+
+EVERY_COLUMN = "*"
+
+# The first spelling that a table has takes the role; any other is an ordinary column.
+_ROLES = {
+    "name": ("name", "benchmark", "case", "test"),
+    "value": ("value",),
+    "unit": ("unit", "units"),
+    "commit": ("commit", "commit hash", "sha", "revision"),
+    "machine": ("machine",),
+    "time": ("time", "date", "timestamp"),
+    "params": ("params",),
+}
+_DERIVED = re.compile(
+    r"\b(diff(erence)?|delta|change|speed-?up|ratio|gain|improvement|verdict|interval|output)\b|%|Δ",
+    re.IGNORECASE,
+)
+_SETTING = re.compile(
+    r"(num(ber of)? ?|# ?|n )?(batch|bs|layer|thread|core|gpu|worker|hidden|seq(uence)?|input|size"
+    r"|depth|width|length|dim|epoch|n)s? ?(size|len(gth)?|count|num)?"
+)
+
+
+class ColumnChoiceError(PacelineError):
+    """The user has to say which of `columns` to import."""
+
+    def __init__(self, message: str, columns: Sequence[str]) -> None:
+        super().__init__(message)
+        self.columns = list(columns)
+
+
+@dataclass
+class ColumnRoles:
+    headings: list[Heading]
+    roles: dict[str, int] = field(default_factory=dict)
+    params: list[int] = field(default_factory=list)
+    values: list[int] = field(default_factory=list)
+    is_export: bool = False
+
+
+def role_of(heading: Heading) -> str | None:
+    if heading.unit and heading.key != "value":
+        return None
+    return next((role for role, words in _ROLES.items() if _words(heading) in words), None)
+
+
+def lay_out(headings: list[Heading], sample: Sequence[Sequence[str]]) -> ColumnRoles:
+    """`sample` is the table's first rows, each as long as `headings`."""
+    layout = ColumnRoles(headings)
+    cells = [[row[i] for row in sample if not is_missing(row[i])] for i in range(len(headings))]
+    for role, words in _ROLES.items():
+        fitting = [i for i, heading in enumerate(headings) if role_of(heading) == role]
+        if fitting:
+            layout.roles[role] = min(fitting, key=lambda i: words.index(_words(headings[i])))
+    roles = layout.roles
+    if "params" in roles and not all(
+        cell.lstrip().startswith("{") for cell in cells[roles["params"]]
+    ):
+        del roles["params"]
+    if "time" in roles and "value" not in roles and _mostly_numbers(cells[roles["time"]]):
+        del roles["time"]  # A duration.
+    others = [i for i in range(len(headings)) if i not in roles.values()]
+    layout.is_export = {"name", "params", "machine", "unit"} <= roles.keys()
+    if layout.is_export:  # Its other columns are figures about the value.
+        sides = [i for i in others if headings[i].key in ("head", "base") and cells[i]]
+        layout.values = [roles["value"]] if "value" in roles else sides
+    elif "value" in roles:
+        layout.values, layout.params = [roles["value"]], [i for i in others if headings[i].text]
+    else:
+        kept = [i for i in others if cells[i] and not _DERIVED.search(headings[i].text)]
+        layout.values = [i for i in kept if _holds_values(i, headings, cells[i])]
+        layout.params = [i for i in kept if i not in layout.values]
+    wordy = [i for i in layout.params if not _mostly_numbers(cells[i])]
+    if "name" not in roles and wordy:
+        roles["name"] = wordy[0]
+        layout.params.remove(wordy[0])
+    return layout
+
+
+def _words(heading: Heading) -> str:
+    return heading.key.replace("_", " ")
+
+
+def _mostly_numbers(cells: Sequence[str]) -> bool:
+    return 2 * sum(map(is_number, cells)) >= len(cells) > 0
+
+
+def _holds_values(index: int, headings: Sequence[Heading], cells: Sequence[str]) -> bool:
+    if headings[index].unit:
+        return True
+    if _SETTING.fullmatch(_words(headings[index])) or not _mostly_numbers(cells):
+        return False
+    leads = index == 0 or any(later.unit for later in headings[index + 1 :])
+    return not (leads and all(cell.strip().isdigit() for cell in cells))
+
+
+def choose(offered: Sequence[Heading], wanted: Sequence[str], file: str) -> list[Heading]:
+    """The value columns to import. A part of a heading will do, if it fits only one."""
+    offered = list(dict.fromkeys(offered))
+    texts = [heading.text for heading in offered]
+    listed = ", ".join(map(repr, texts))
+    if EVERY_COLUMN in wanted or (not wanted and len(offered) == 1):
+        return offered
+    if not wanted:
+        raise ColumnChoiceError(
+            f"{file} has several value columns: {listed}. Choose with --column NAME, "
+            f"or take all with --column '{EVERY_COLUMN}'.",
+            texts,
+        )
+    chosen = []
+    for name in wanted:
+        word = tidy(name).lower()
+        fitting = (
+            [heading for heading in offered if word == heading.text.lower()]
+            or [heading for heading in offered if word == heading.key]
+            or [heading for heading in offered if word in heading.text.lower()]
+        )
+        if len({heading.key for heading in fitting}) != 1:
+            count = "several" if fitting else "none"
+            raise ColumnChoiceError(
+                f"--column {name!r} fits {count} of the value columns of {file}: {listed}.", texts
+            )
+        chosen += fitting
+    return list(dict.fromkeys(chosen))

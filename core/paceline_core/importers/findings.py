@@ -1,0 +1,199 @@
+"""What was read from a file, held compactly: there may be millions of values."""
+
+import json
+import math
+import statistics
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from paceline_core.errors import PacelineError
+from paceline_core.importers.source import CellError
+from paceline_core.limits import NAME_LENGTH
+from paceline_core.model.batches import Batch, Subject
+from paceline_core.model.cases import Params, case_key, label
+from paceline_core.model.fields import LARGEST, SMALLEST, Name, explain
+from paceline_core.model.units import Unit, parse_unit
+from paceline_core.text import plural
+
+_BATCH_ROWS = 20_000
+_BATCH_BYTES = 2**22
+_EXAMPLES = 5
+_UNNAMED = "?"
+_COMMIT: TypeAdapter[str | None] = TypeAdapter(Name | None)
+
+
+@dataclass
+class PassedOver:
+    reason: str
+    count: int = 0
+    examples: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        more = ", …" if self.count > len(self.examples) else ""
+        return f"Passed over {self.count:,}, {self.reason}: {', '.join(self.examples)}{more}"
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """Where one case's values go, and the unit that they come in."""
+
+    subject: int
+    unit: Unit
+
+
+class Findings:
+    def __init__(self) -> None:
+        self.format = ""
+        self.notes: list[str] = []
+        self.passed_over: dict[str, PassedOver] = {}
+        self._subjects: list[bytes] = []  # As JSON, which takes a fraction of the memory.
+        self._units: list[Unit] = []
+        self._subject_index: dict[str, int] = {}
+        self._commits: list[str | None] = []
+        self._times: list[datetime | None] = []
+        self._commit_index: dict[str | datetime | None, int] = {}
+        self._keys = array("Q")  # The subject's index in the high half, the commit's in the low.
+        self._values = array("d")
+        self._spreads: dict[int, float] = {}
+        self._lacks_machine = False
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def pass_over(self, reason: str, what: str) -> None:
+        entry = self.passed_over.setdefault(reason, PassedOver(reason))
+        entry.count += 1
+        if len(entry.examples) < _EXAMPLES:
+            entry.examples.append(what[:NAME_LENGTH])
+
+    def slot(self, name: str, params: Params, unit: str, machine: str | None) -> Slot:
+        parsed = parse_unit(unit)
+        try:
+            Subject(name=name, params=params, unit=parsed.name, machine=machine or _UNNAMED)
+        except ValidationError as error:
+            raise CellError(f"{explain(error.errors())}.") from error
+        identity = f"{case_key(name, params)}\0{machine or ''}\0{parsed.kind}"
+        index = self._subject_index.setdefault(identity, len(self._subjects))
+        if index == len(self._subjects):
+            subject = {"name": name, "params": params, "unit": parsed.name, "machine": machine}
+            self._subjects.append(json.dumps(subject).encode())
+            self._units.append(parsed)
+            self._lacks_machine |= not machine
+        return Slot(index, parsed)
+
+    def add(
+        self,
+        slot: Slot,
+        value: float | None,
+        commit: str | None,
+        time: datetime | None = None,
+        spread: float | None = None,
+    ) -> None:
+        """`spread` is the interquartile range of the samples behind the value."""
+        stored = slot.unit.convert(math.nan if value is None else value, self._units[slot.subject])
+        if not SMALLEST < stored < LARGEST:
+            subject = json.loads(self._subjects[slot.subject])
+            reason = "with no value" if math.isnan(stored) else "not positive and finite"
+            self.pass_over(reason, label(subject["name"], subject["params"]))
+            return
+        key = slot.subject << 32 | self._commit(commit, time)
+        self._keys.append(key)
+        self._values.append(stored)
+        if spread is not None and math.isfinite(spread):
+            self._spreads[key] = slot.unit.convert(spread, self._units[slot.subject])
+
+    def _commit(self, commit: str | None, time: datetime | None) -> int:
+        index = self._commit_index.setdefault(commit or time, len(self._commits))
+        if index == len(self._commits):
+            try:
+                _COMMIT.validate_python(commit or None)
+            except ValidationError as error:
+                raise CellError(f"commit: {explain(error.errors())}.") from error
+            self._commits.append(commit)
+            self._times.append(time)
+        elif time and not self._times[index]:
+            self._times[index] = time
+        return index
+
+    @cached_property
+    def _distinct(self) -> tuple[Any, Any, Any]:
+        """Keys in order, each one's first place in the file, and the median of its values."""
+        keys, values = np.asarray(self._keys), np.asarray(self._values)
+        order = np.lexsort((values, keys))
+        distinct, starts, counts = np.unique(keys[order], return_index=True, return_counts=True)
+        middles = values[order[starts + (counts - 1) // 2]], values[order[starts + counts // 2]]
+        return distinct, np.minimum.reduceat(order, starts), (middles[0] + middles[1]) / 2
+
+    def __len__(self) -> int:
+        return len(self._distinct[0]) if self._keys else 0
+
+    def finish(self) -> None:
+        if repeats := len(self._keys) - len(self):
+            self.note(
+                f"{plural(repeats, 'value')} repeated a case, machine and commit. "
+                "The median of each set stands for it."
+            )
+
+    def results(self) -> Iterator[dict[str, Any]]:
+        """In the order of the file."""
+        keys, places, values = self._distinct
+        for index in np.argsort(places):
+            key = int(keys[index])
+            subject, commit = divmod(key, 2**32)
+            time = self._times[commit]
+            yield json.loads(self._subjects[subject]) | {
+                "value": float(values[index]),
+                "spread": self._spreads.get(key),
+                "commit": self._commits[commit],
+                "time": time and time.isoformat(),
+            }
+
+    def check_storable(self) -> None:
+        lacking = {"commit": not all(self._commits), "machine": self._lacks_machine}
+        if words := [word for word, lacks in lacking.items() if lacks]:
+            raise PacelineError(
+                f"The file doesn't name the {' or '.join(words)} of every result. "
+                f"Give {' and '.join(f'--{word}' for word in words)}."
+            )
+
+    def batches(self) -> Iterator[Batch]:
+        """The commits come first, in the file's order; then the values, series by series."""
+        self.check_storable()
+        for start in range(0, len(self._commits), _BATCH_ROWS):
+            indexes = range(start, min(start + _BATCH_ROWS, len(self._commits)))
+            yield Batch(subjects=[], commits=[self._dated(index) for index in indexes], rows=[])
+        keys, _, values = self._distinct
+        # A batch ends after so many rows, or when its subjects' text grows long.
+        text = np.cumsum([len(subject) for subject in self._subjects])[keys >> 32]
+        numbers = text // _BATCH_BYTES + np.arange(len(keys)) // _BATCH_ROWS
+        for start, end in pairwise([0, *(np.flatnonzero(np.diff(numbers)) + 1), len(keys)]):
+            subjects, subject_of = np.unique(keys[start:end] >> 32, return_inverse=True)
+            commits, commit_of = np.unique(keys[start:end] % 2**32, return_inverse=True)
+            columns = (subject_of.tolist(), commit_of.tolist(), values[start:end].tolist())
+            yield Batch(
+                subjects=[Subject(**json.loads(self._subjects[i])) for i in subjects.tolist()],
+                commits=[self._dated(index) for index in commits.tolist()],
+                rows=list(zip(*columns, strict=True)),
+            )
+
+    def _dated(self, index: int) -> tuple[str, datetime | None]:
+        return self._commits[index] or "", self._times[index]
+
+    def remarks(self) -> list[str]:
+        return [*self.notes, *map(str, self.passed_over.values())]
+
+
+def median_and_spread(samples: list[float]) -> tuple[float, float | None]:
+    if len(samples) == 1:
+        return samples[0], None
+    low, _, high = statistics.quantiles(samples, method="inclusive")
+    return statistics.median(samples), high - low

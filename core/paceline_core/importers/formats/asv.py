@@ -1,0 +1,165 @@
+"""Airspeed Velocity's results, in versions 1 and 2: one file, or a whole folder."""
+
+import itertools
+import math
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, RootModel, ValidationError
+
+from paceline_core import limits
+from paceline_core.errors import PacelineError
+from paceline_core.importers.cells import param
+from paceline_core.importers.dates import read_time
+from paceline_core.importers.findings import Findings
+from paceline_core.importers.source import TOO_LARGE, CellError, Options, Progress, Source
+from paceline_core.model.cases import Params
+from paceline_core.model.fields import explain
+
+TITLE = "asv"
+
+_INDEX = "benchmarks.json"
+_UNITS = {"time": "s", "timeraw": "s", "mem": "bytes", "peakmem": "bytes"}
+
+
+class _Description(BaseModel):
+    param_names: list[str] = []
+    unit: str | None = None
+
+
+class _Index(RootModel[dict[str, _Description | int]]):
+    """The number among the descriptions is the format's version."""
+
+
+class _Entry(BaseModel):
+    result: list[float | None] | float | None = None
+    params: list[list[str]] | None = None
+
+
+class _Report(BaseModel):
+    commit_hash: str
+    date: int | None = None
+    params: dict[str, Any] = {}
+    env_name: str | None = None
+    python: str = ""
+    requirements: dict[str, Any] = {}
+    result_columns: list[str] = ["result", "params"]
+    results: dict[str, Any]
+
+    @property
+    def environment(self) -> str:
+        versions = (f"{name}{version or ''}" for name, version in sorted(self.requirements.items()))
+        return self.env_name or "-".join([f"py{self.python}", *versions])
+
+
+def fits(source: Source) -> bool:
+    return source.has_keys("commit_hash", "results") or _is_index(source)
+
+
+def read(source: Source, found: Findings) -> None:
+    if _is_index(source):
+        raise source.refusal(
+            "it describes asv's benchmarks, and holds no results. Import the folder it is in."
+        )
+    _read_report(source, _descriptions(source.path.parent), {}, found)
+
+
+def read_folder(folder: Path, options: Options, found: Findings, progress: Progress | None) -> None:
+    paths = sorted(path for path in folder.rglob("*.json") if path.is_file())
+    if sum(path.stat().st_size for path in paths) > limits.IMPORT_BYTES:
+        raise PacelineError(f"{folder} is {TOO_LARGE}")
+    environments: dict[Path, str] = {}
+    commits = set()
+    descriptions = _descriptions(folder)
+    for path in paths:
+        source = Source(path, str(path), options)
+        if source.has_keys("commit_hash", "results"):
+            report = source.parsed(_Report)
+            environments[path] = report.environment
+            commits.add(report.commit_hash)
+        elif _is_index(source):
+            descriptions |= _described(source)
+        elif path.name != "machine.json":
+            found.pass_over("not asv results", str(path.relative_to(folder)))
+    if not environments:
+        raise PacelineError(f"{folder} holds no asv results. Import other files one by one.")
+    if options.commit and len(commits) > 1:
+        raise PacelineError(f"{folder} holds results of several commits. Leave --commit out.")
+    several = len(set(environments.values())) > 1
+    for done, (path, environment) in enumerate(environments.items(), 1):
+        shared: Params = {"env": environment} if several else {}
+        _read_report(Source(path, str(path), options), descriptions, shared, found)
+        if progress:
+            progress(done / len(environments))
+
+
+def _is_index(source: Source) -> bool:
+    entries = source.document.values() if source.has_keys("version") else ()
+    return any(isinstance(entry, dict) and "param_names" in entry for entry in entries)
+
+
+def _described(index: Source) -> dict[str, _Description]:
+    entries = index.parsed(_Index).root
+    return {name: entry for name, entry in entries.items() if isinstance(entry, _Description)}
+
+
+def _descriptions(machine_folder: Path) -> dict[str, _Description]:
+    """asv keeps them one level above each machine's results."""
+    path = machine_folder.resolve().parent / _INDEX
+    if not (path.is_file() and (machine_folder / "machine.json").is_file()):
+        return {}
+    return _described(Source(path, str(path), Options()))
+
+
+def _read_report(
+    source: Source, descriptions: dict[str, _Description], shared: Params, found: Findings
+) -> None:
+    report, options = source.parsed(_Report), source.options
+    try:
+        time = read_time(str(report.date)) if report.date else None
+    except CellError as error:
+        raise source.refusal(error) from error
+    machine = options.machine or report.params.get("machine")
+    for name, raw in report.results.items():
+        description = descriptions.get(name, _Description())
+        kind = name.rpartition(".")[2].partition("_")[0].lower()
+        unit = _UNITS.get(kind) or description.unit or options.unit or "unit"
+        try:
+            entry = _entry(raw, report.result_columns)
+            if entry.result is None:
+                found.pass_over("with no value", name)
+            for params, value in _sweep(entry, description.param_names):
+                slot = found.slot(name, shared | params, unit, machine)
+                found.add(slot, value, options.commit or report.commit_hash, time)
+        except CellError as error:
+            raise source.refusal(f"{name}: {error}") from error
+
+
+def _entry(raw: object, columns: list[str]) -> _Entry:
+    if isinstance(raw, list):
+        raw = dict(zip(columns, raw, strict=False))
+    try:
+        return _Entry.model_validate(raw if isinstance(raw, dict) else {"result": raw})
+    except ValidationError as error:
+        raise CellError(f"{explain(error.errors())}.") from error
+
+
+def _sweep(entry: _Entry, names: list[str]) -> list[tuple[Params, float | None]]:
+    if entry.result is None:
+        return []
+    values = entry.result if isinstance(entry.result, list) else [entry.result]
+    axes = entry.params or []
+    if len(values) != math.prod(map(len, axes)):
+        raise CellError(f"its {len(values)} results don't fit its combinations of parameters.")
+    if len(names) != len(axes):
+        names = [f"param{number}" for number in range(1, len(axes) + 1)]
+    return [
+        (dict(zip(names, map(_literal, texts), strict=True)), value)
+        for texts, value in zip(itertools.product(*axes), values, strict=True)
+    ]
+
+
+def _literal(text: str) -> Any:
+    """asv saves each parameter as Python would print it."""
+    is_string = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
+    return text[1:-1] if is_string else param(text)

@@ -1,0 +1,68 @@
+"""What `pytest --benchmark-json` writes."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from paceline_core.importers.dates import read_time
+from paceline_core.importers.findings import Findings
+from paceline_core.importers.source import Source
+from paceline_core.model.cases import Params
+
+TITLE = "pytest-benchmark"
+
+
+class _Stats(BaseModel):
+    median: float | None
+    iqr: float | None = None
+
+
+class _Benchmark(BaseModel):
+    name: str
+    fullname: str | None = None
+    params: dict[str, Any] | None = None
+    param: str | None = None
+    stats: _Stats
+
+
+class _Commit(BaseModel):
+    id: str | None = None
+    time: str | None = None
+    dirty: bool = False
+
+
+class _Machine(BaseModel):
+    node: str | None = None
+
+
+class _Report(BaseModel):
+    machine_info: _Machine
+    commit_info: _Commit = _Commit()
+    datetime: str | None = None
+    benchmarks: list[_Benchmark]
+
+
+def fits(source: Source) -> bool:
+    return source.has_keys("benchmarks", "machine_info")
+
+
+def read(source: Source, found: Findings) -> None:
+    report, options = source.parsed(_Report), source.options
+    own = report.commit_info
+    commit = options.commit or (None if own.id in ("unversioned", "unknown") else own.id)
+    if own.dirty:
+        found.note("It was measured in a checkout with uncommitted changes.")
+    when = own.time or report.datetime
+    time = read_time(when) if when else None
+    for each in report.benchmarks:
+        name, params = _case(each)
+        slot = found.slot(name, params, "s", options.machine or report.machine_info.node)
+        found.add(slot, each.stats.median, commit, time, each.stats.iqr)
+
+
+def _case(benchmark: _Benchmark) -> tuple[str, Params]:
+    name = benchmark.fullname or benchmark.name
+    # An object is saved with its address, which changes from run to run; its test ID doesn't.
+    if not benchmark.params or "UNSERIALIZABLE" in repr(benchmark.params):
+        return name, {}
+    return name.removesuffix(f"[{benchmark.param}]"), benchmark.params

@@ -1,0 +1,78 @@
+"""Tells a file's format by its content, and reads it."""
+
+from pathlib import Path
+from typing import Protocol
+
+from paceline_core.errors import PacelineError
+from paceline_core.importers.findings import Findings
+from paceline_core.importers.formats import (
+    asv,
+    benchmark_score,
+    delimited,
+    exports,
+    google_benchmark,
+    markdown,
+    opperf,
+    pytest_benchmark,
+    speedometer,
+)
+from paceline_core.importers.source import CellError, Options, Progress, Source
+
+
+class Format(Protocol):
+    """What the module of each format has."""
+
+    TITLE: str
+
+    def fits(self, source: Source) -> bool: ...
+
+    def read(self, source: Source, found: Findings) -> None: ...
+
+
+# The first that fits reads the file.
+FORMATS: tuple[Format, ...] = (
+    pytest_benchmark,
+    google_benchmark,
+    asv,
+    exports,
+    opperf,
+    speedometer,
+    benchmark_score,
+    markdown,
+    delimited,
+)
+
+
+def read(
+    path: Path, options: Options, name: str | None = None, progress: Progress | None = None
+) -> Findings:
+    """All of a file's results, or a refusal. `name` is what messages call the file."""
+    name = name or str(path)
+    found = Findings()
+    if path.is_dir():
+        found.format = asv.TITLE
+        asv.read_folder(path, options, found, progress)
+    else:
+        _read_file(Source(path, name, options, progress), found)
+    if not len(found):
+        raise PacelineError(" ".join([f"{name} holds no results.", *found.remarks()]))
+    found.finish()
+    return found
+
+
+def _read_file(source: Source, found: Findings) -> None:
+    if not source.head.strip():
+        raise source.refusal("the file is empty.")
+    fitting = next((each for each in FORMATS if each.fits(source)), None)
+    if not fitting:
+        raise source.refusal(
+            f"not a format that Paceline reads: {', '.join(each.TITLE for each in FORMATS)}. "
+            "A CSV file needs a header with `name` and `value`."
+        )
+    found.format = fitting.TITLE
+    if source.encoding == "cp1252":
+        found.note("The file isn't UTF-8, so it was read as Windows-1252.")
+    try:
+        fitting.read(source, found)
+    except CellError as error:
+        raise source.refusal(error) from error

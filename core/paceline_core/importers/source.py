@@ -1,0 +1,121 @@
+"""A file being imported: its text, and what the user said about it."""
+
+import codecs
+import io
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from paceline_core import limits
+from paceline_core.errors import PacelineError
+from paceline_core.model.fields import explain
+from paceline_core.text import encoding_of
+
+Model = TypeVar("Model", bound=BaseModel)
+Decimal = Literal["point", "comma"]
+DateOrder = Literal["day-first", "month-first"]
+Progress = Callable[[float], None]  # Takes the share of the work that is done.
+
+TOO_LARGE = f"past the limit of {limits.IMPORT_BYTES // 2**20} MB for an import. Split it."
+
+_BLOCK = 2**20
+_HEAD = 2**18
+_FENCE = re.compile(r"\A\s*```\w*")  # Copied along with JSON from a comment.
+_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+@dataclass(frozen=True)
+class Options:
+    columns: Sequence[str] = ()
+    unit: str | None = None
+    commit: str | None = None
+    machine: str | None = None
+    name: str | None = None
+    decimal: Decimal | None = None
+    dates: DateOrder | None = None
+
+
+class CellError(ValueError):
+    """What is wrong with one cell or entry. Whoever knows its line adds that."""
+
+
+class Source:
+    def __init__(
+        self, path: Path, name: str, options: Options, progress: Progress | None = None
+    ) -> None:
+        self.path, self.name, self.options, self._progress = path, name, options, progress
+        self._size = path.stat().st_size
+        if self._size > limits.IMPORT_BYTES:
+            raise PacelineError(f"{name} is {TOO_LARGE}")
+        self.encoding = self._find_encoding()
+
+    def refusal(self, problem: object, line: int | None = None) -> PacelineError:
+        return PacelineError(f"{self.name}{f', line {line}' if line else ''}: {problem}")
+
+    def lines(self) -> Iterator[str]:
+        """With their ends as they are, and without colour codes."""
+        with (
+            self.path.open("rb") as file,
+            io.TextIOWrapper(file, self.encoding, newline="") as stream,
+        ):
+            while block := stream.readlines(_BLOCK):
+                if self._progress:
+                    self._progress(file.tell() / self._size)
+                for line in block:
+                    yield _COLOURS.sub("", line) if "\x1b" in line else line
+
+    @cached_property
+    def head(self) -> str:
+        """Enough of the start to tell the format by."""
+        with self.path.open(encoding=self.encoding) as stream:
+            return _COLOURS.sub("", stream.read(_HEAD)).lstrip("\ufeff")
+
+    @cached_property
+    def document(self) -> Any:
+        try:
+            text = "".join(self.lines()).lstrip("\ufeff").rstrip("\x1a` \r\n")
+            return json.loads(_FENCE.sub("", text, count=1))
+        except json.JSONDecodeError as error:
+            problem = f"not valid JSON ({error.msg}). Was the file cut short?"
+            raise self.refusal(problem, error.lineno) from error
+        except RecursionError as error:
+            raise self.refusal(f"nested past the limit of {limits.NESTING} levels.") from error
+        except ValueError as error:
+            raise self.refusal("a number has too many digits.") from error
+
+    @property
+    def is_json(self) -> bool:
+        return _FENCE.sub("", self.head).lstrip().startswith("{")
+
+    def has_keys(self, *keys: str) -> bool:
+        """Whether it is a JSON object with all of these."""
+        return self.is_json and all(key in self.document for key in keys)
+
+    def parsed(self, model: type[Model]) -> Model:
+        try:
+            return model.model_validate(self.document)
+        except ValidationError as error:
+            raise self.refusal(f"{explain(error.errors())}.") from error
+
+    def _find_encoding(self) -> str:
+        with self.path.open("rb") as stream:
+            encoding = encoding_of(stream.read(4))
+        # Excel on Windows saves in its own code page unless it is told otherwise.
+        for candidate in (encoding, "cp1252") if encoding == "utf-8-sig" else (encoding,):
+            if self._is_text(candidate):
+                return candidate
+        raise self.refusal("not a text file. Unpack it, or save it as CSV in UTF-8.")
+
+    def _is_text(self, encoding: str) -> bool:
+        with self.path.open("rb") as stream:
+            blocks = iter(lambda: stream.read(_BLOCK), b"")
+            try:
+                return not any("\0" in text for text in codecs.iterdecode(blocks, encoding))
+            except UnicodeError:
+                return False

@@ -1,0 +1,164 @@
+"""Turns the rows of a table into results, whichever format drew it."""
+
+import functools
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from paceline_core.importers.cells import Heading, NumberReader, heading, quoted, tidy
+from paceline_core.importers.columns import ColumnRoles, choose, lay_out
+from paceline_core.importers.dates import DateReader
+from paceline_core.importers.findings import Findings, Slot
+from paceline_core.importers.source import CellError, Source
+from paceline_core.model.cases import Params
+from paceline_core.model.units import parse_unit
+
+Row = tuple[int, list[str]]  # With its line.
+
+_SAMPLE = 200
+_REMEMBERED = 50_000
+
+
+@dataclass
+class SourceTable:
+    header: list[str]
+    rows: Callable[[], Iterable[Row]]  # Each as long as the header.
+    params: Params = field(default_factory=dict)  # Those that all rows share.
+    english: str = ".,"  # See `Numbers`.
+    blanks_repeat: bool = False
+
+    @functools.cached_property
+    def layout(self) -> ColumnRoles:
+        sample = [cells for _, cells in islice(self.rows(), _SAMPLE)]
+        return lay_out([heading(cell) for cell in self.header], sample)
+
+    def cells(self, columns: Sequence[int]) -> Iterator[str]:
+        return (cells[column] for _, cells in self.rows() for column in columns)
+
+
+def read_tables(source: Source, tables: Sequence[SourceTable], found: Findings) -> None:
+    offered = [table.layout.headings[i] for table in tables for i in table.layout.values]
+    if not offered:
+        raise source.refusal("no column holds values. Head one `value`, and put numbers in it.")
+    chosen = choose(offered, source.options.columns, source.name)
+    for other in dict.fromkeys(offered):
+        if other not in chosen:
+            found.pass_over("columns not chosen", other.text)
+    for table in tables:
+        if columns := [i for i in table.layout.values if table.layout.headings[i] in chosen]:
+            several = len({heading.key for heading in chosen}) > 1
+            _RowReader(source, table, found, several).read(columns)
+
+
+class _RowReader:
+    def __init__(self, source: Source, table: SourceTable, found: Findings, several: bool) -> None:
+        self._source, self._options, self._table, self._found = source, source.options, table, found
+        self._several = several  # Whether cases differ by their column too.
+        self._layout = layout = table.layout
+        roles = layout.roles
+        self._numbers = NumberReader(
+            lambda: table.cells(layout.values), source.options.decimal, table.english
+        )
+        dates = DateReader(lambda: table.cells([roles["time"]]), source.options.dates)
+        self._time = functools.lru_cache(_REMEMBERED)(dates.read)
+        self._slot = functools.lru_cache(_REMEMBERED)(self._new_slot)
+        naming = [roles[role] for role in ("name", "params", "unit", "machine") if role in roles]
+        self._naming = sorted([*naming, *layout.params])
+
+    def read(self, columns: Sequence[int]) -> None:
+        self._refuse_twin_headings()
+        rows = self._table.rows()
+        for line, cells in self._filled(rows) if self._table.blanks_repeat else rows:
+            try:
+                self._read_row(cells, columns)
+            except CellError as error:
+                raise self._source.refusal(error, line) from error
+        if example := self._numbers.presumed_thousands:
+            self._found.note(
+                f"The comma of {example} was read as marking thousands. "
+                "If it doesn't, give --decimal comma."
+            )
+
+    def _refuse_twin_headings(self) -> None:
+        texts = [heading.text.lower() for heading in self._layout.headings]
+        for index in (*self._layout.values, *self._layout.params):
+            if texts[index] and texts.count(texts[index]) > 1:
+                raise self._source.refusal(f"two columns are headed {texts[index]!r}. Rename one.")
+
+    def _filled(self, rows: Iterable[Row]) -> Iterator[Row]:
+        above = [""] * len(self._table.header)
+        labels = {*self._naming, *self._layout.roles.values()} - set(self._layout.values)
+        for line, cells in rows:
+            above = [cell or (above[i] if i in labels else "") for i, cell in enumerate(cells)]
+            yield line, above
+
+    def _read_row(self, cells: list[str], columns: Sequence[int]) -> None:
+        roles = self._layout.roles
+        naming = tuple([cells[index] for index in self._naming])
+        commit = self._text(cells[roles["commit"]]) if "commit" in roles else None
+        time = self._time(cells[roles["time"]]) if "time" in roles else None
+        for column in columns:
+            value, unit = self._numbers.read(cells[column])
+            if slot := self._slot(naming, column, unit, not math.isnan(value)):
+                self._found.add(slot, value, self._own("commit", commit), time)
+            else:
+                self._found.pass_over("with no value", " ".join(naming).strip() or "a row")
+
+    def _new_slot(
+        self, naming: tuple[str, ...], column: int, unit: str | None, has_value: bool
+    ) -> Slot | None:
+        """None for a row that has no value, and too little else to say of what."""
+        cells = {index: self._text(cell) for index, cell in zip(self._naming, naming, strict=True)}
+        given = {role: cells.get(index) for role, index in self._layout.roles.items()}
+        head = self._layout.headings[column]
+        name = (given["name"] or self._options.name) if "name" in given else self._name_of(head)
+        unit = self._unit(unit or given.get("unit") or head.unit)
+        if not has_value and not (name and unit):
+            return None
+        if not name:
+            raise CellError("the row has no name. Fill in a `name` column, or give --name.")
+        if not unit:
+            raise CellError(f"{head.text!r} has no unit. Give one, such as --unit samples/sec.")
+        params = self._table.params | _json_params(given.get("params") or "{}")
+        for index in self._layout.params:
+            if cells[index]:
+                key = self._layout.headings[index].text.lower() or f"column {index + 1}"
+                params[key] = self._numbers.param(cells[index])
+        if self._several and "name" in given:
+            params["column"] = head.title
+        return self._found.slot(name, params, unit, self._own("machine", given.get("machine")))
+
+    def _name_of(self, head: Heading) -> str | None:
+        """For a table without names, such as one with a column for each network."""
+        if self._options.name and not self._several:
+            return self._options.name
+        return None if "value" in self._layout.roles else head.title
+
+    def _unit(self, own: str | None) -> str | None:
+        given = self._options.unit
+        if own and given and parse_unit(own) != parse_unit(given):
+            self._found.note("--unit applies only where the table names no unit of its own.")
+        return own or given
+
+    def _own(self, what: str, own: str | None) -> str | None:
+        given: str | None = getattr(self._options, what)
+        if own and given and own != given:
+            self._found.note(f"--{what} applies only to rows that name no {what} of their own.")
+        return own or given
+
+    def _text(self, cell: str) -> str:
+        if self._layout.is_export:  # Exact, but for the guard against formulas.
+            return cell.removeprefix("'")
+        return cell.strip() if cell.isascii() else cell.replace("\xa0", " ").strip(" \t\u200b")
+
+
+def _json_params(text: str) -> Params:
+    try:
+        params = json.loads(text)
+    except (ValueError, RecursionError):
+        params = None
+    if not isinstance(params, dict):
+        raise CellError(f"the params {quoted(tidy(text))} aren't a JSON object.")
+    return params

@@ -1,0 +1,45 @@
+"""Results measured elsewhere, in the compact form in which they are sent, staged and stored."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from paceline_core import limits
+from paceline_core.model.fields import Amount, Name, Value
+
+
+def in_utc(time: datetime) -> datetime:
+    if not 1970 <= time.year < 3000:
+        raise ValueError("must be between the years 1970 and 2999")
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+Time = Annotated[datetime, AfterValidator(in_utc)]
+Index = Annotated[int, Field(ge=0)]
+
+
+class Subject(BaseModel):
+    """What a value is a measurement of."""
+
+    name: Name
+    params: dict[Name, Value] = {}
+    unit: Name
+    machine: Name
+
+
+class Batch(BaseModel):
+    """Each row is the index of a subject, the index of a commit, and a value."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    subjects: list[Subject] = Field(max_length=limits.RESULTS_PER_REQUEST)
+    commits: list[tuple[Name, Time | None]] = Field(max_length=limits.RESULTS_PER_REQUEST)
+    rows: list[tuple[Index, Index, Amount]] = Field(max_length=limits.RESULTS_PER_REQUEST)
+
+    @model_validator(mode="after")
+    def _rows_refer_to_what_is_listed(self) -> Self:
+        subjects, commits = len(self.subjects), len(self.commits)
+        if any(subject >= subjects or commit >= commits for subject, commit, _ in self.rows):
+            raise ValueError("a row refers to a subject or commit that the batch doesn't list")
+        return self

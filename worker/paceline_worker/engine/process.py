@@ -1,0 +1,160 @@
+"""One side's process, which stays loaded for a round and runs only when asked."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import psutil
+
+from paceline_core.text import hide_credentials, printable
+from paceline_worker.builds.environments import Build
+from paceline_worker.host.gpus import Gpu
+from paceline_worker.processes import Child, describe_exit
+
+Reply = dict[str, Any]
+
+_BOOT = Path(__file__).parents[1] / "harness" / "boot.py"
+_OUTPUT_BYTES = 6000
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+# Without these MXNet's profiler merges operators into one row.
+_PROFILING = {"MXNET_EXEC_BULK_EXEC_INFERENCE": "0", "MXNET_EXEC_BULK_EXEC_TRAIN": "0"}
+# Autotuning picks kernels by a noisy timing, so each process could get different ones.
+_GPU_DEFAULTS = {"MXNET_CUDNN_AUTOTUNE_DEFAULT": "0"}
+
+
+@dataclass(frozen=True)
+class LaunchOptions:
+    """What is the same for every process of a round."""
+
+    threads: int
+    gpu: Gpu | None
+    hash_seed: int
+    profiling: bool = False
+
+
+@dataclass(frozen=True)
+class Problem:
+    kind: Literal["failed", "skipped", "memory"]
+    reason: str
+
+
+class BenchmarkProcess:
+    def __init__(self, build: Build, launch: LaunchOptions, cpus: Sequence[int]) -> None:
+        self.channel, theirs = socket.socketpair()
+        self._output = tempfile.TemporaryFile("a+b", dir=build.scratch)  # noqa: SIM115
+        self._received = b""
+        with theirs:
+            self._process = Child(
+                [build.python, _BOOT, str(theirs.fileno())],
+                build.root,
+                _variables(build, launch),
+                build.user,
+                self._output.fileno(),
+                [theirs.fileno()],
+            )
+        self.pid = self._process.pid
+        self.pin(cpus)
+        self._write(
+            paths=[str(path) for path in build.paths],
+            installed_first=build.installed_first,
+            scratch=str(build.scratch),
+            device="gpu" if launch.gpu else "cpu",
+            threads=launch.threads,
+            profiling=launch.profiling,
+        )
+
+    def send(self, request: dict[str, Any]) -> None:
+        self._process.signal(signal.SIGCONT)
+        self._write(**request)
+
+    def receive(self) -> Reply | Problem | None:
+        """The reply, once all of it has come. The process then stays paused until the next request.
+
+        Pausing is what keeps spinning threads from stealing time from the other side.
+        """
+        data = b""
+        with contextlib.suppress(ConnectionError):
+            data = self.channel.recv(1 << 20)
+        if not data:
+            return self.crash()
+        self._received += data
+        if not self._received.endswith(b"\n"):
+            return None
+        self._process.signal(signal.SIGSTOP)
+        reply: Reply = json.loads(self._received)
+        self._received = b""
+        if "problem" in reply:
+            return Problem(reply["problem"], hide_credentials(printable(reply["reason"])))
+        return reply
+
+    def has_ended(self) -> bool:
+        return self._process.exit_code() is not None
+
+    def crash(self) -> Problem:
+        if (code := self._process.exit_code(wait=5)) is None:
+            return Problem("failed", "its process closed the connection to Paceline")
+        # SIGKILL from nowhere is how the kernel answers a lack of memory.
+        kind: Literal["memory", "failed"] = "memory" if code == -signal.SIGKILL else "failed"
+        return Problem(kind, f"crashed: its process {describe_exit(code)}")
+
+    def pin(self, cpus: Sequence[int]) -> None:
+        if sys.platform == "linux":
+            with contextlib.suppress(OSError):
+                for thread in os.listdir(f"/proc/{self.pid}/task"):
+                    with contextlib.suppress(ProcessLookupError):
+                        os.sched_setaffinity(int(thread), cpus)
+
+    def memory(self) -> int:
+        """Resident bytes, with those of the processes that it started."""
+        total = 0
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(self.pid)
+            for each in (process, *_descendants(process)):
+                total += each.memory_info().rss
+        return total
+
+    def take_output(self) -> str:
+        """The end of what it has printed since the last call."""
+        size = self._output.seek(0, os.SEEK_END)
+        self._output.seek(max(0, size - _OUTPUT_BYTES))
+        text = self._output.read().decode(errors="replace")
+        self._output.truncate(0)
+        return hide_credentials(printable(text))
+
+    def close(self) -> None:
+        self._process.close()
+        self.channel.close()
+        self._output.close()
+
+    def _write(self, **message: Any) -> None:
+        with contextlib.suppress(ConnectionError):  # `receive` will find it dead, and say how.
+            self.channel.sendall(json.dumps(message).encode() + b"\n")
+
+
+def _descendants(process: psutil.Process) -> list[psutil.Process]:
+    # psutil reads every process on the host, which is too slow to do while timing.
+    listings = list(Path(f"/proc/{process.pid}/task").glob("*/children"))
+    with contextlib.suppress(OSError):
+        if listings and not any(listing.read_bytes() for listing in listings):
+            return []
+    return process.children(recursive=True)
+
+
+def _variables(build: Build, launch: LaunchOptions) -> dict[str, str]:
+    defaults = {"MXNET_STORAGE_FALLBACK_LOG_VERBOSE": "0"} | (_GPU_DEFAULTS if launch.gpu else {})
+    return {
+        **defaults,
+        **build.variables,
+        **dict.fromkeys(_THREAD_VARIABLES, str(launch.threads)),
+        **(_PROFILING if launch.profiling else {}),
+        **({"CUDA_VISIBLE_DEVICES": launch.gpu.uuid} if launch.gpu else {}),
+        "PYTHONHASHSEED": str(launch.hash_seed),
+    }

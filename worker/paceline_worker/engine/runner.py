@@ -1,0 +1,99 @@
+"""A pool's share of this host, set up as a project file asks: the way into the engine."""
+
+import contextlib
+import math
+import platform
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from paceline_core.config.project_file import Measure
+from paceline_core.git.mirror import Mirror
+from paceline_core.model.cases import Case, Size
+from paceline_core.results import CaseResult, Comparison, Machine, SideName, Surroundings
+from paceline_core.settings import Settings
+from paceline_core.statistics.verdicts import Rule
+from paceline_worker.builds.environments import Build
+from paceline_worker.engine.process_group import Limits
+from paceline_worker.engine.provenance import Provenance
+from paceline_worker.engine.scheduler import Conditions, RoundScheduler
+from paceline_worker.host import hardware
+from paceline_worker.host.cores import Host
+from paceline_worker.host.gpus import Gpu, claim_gpu
+from paceline_worker.watcher import Watcher
+
+
+@dataclass(frozen=True)
+class Runner:
+    measure: Measure
+    machines: list[Machine]  # One for each thread count.
+    gpu: Gpu | None
+    host: Host
+    watcher: Watcher
+    report_cases: int = 0  # In the whole report, when other pools add to it.
+    finished: Container[tuple[str, str]] = ()  # Machine and case key of results already in hand.
+
+    def surroundings(self) -> Surroundings:
+        tenants = self.gpu.tenants() if self.gpu else {}
+        return Surroundings(
+            kernel=platform.release(),
+            driver=self.gpu.driver if self.gpu else None,
+            gpu_memory_bytes=self.gpu.memory_bytes if self.gpu else None,
+            gpu_tenants=len(tenants),
+            gpu_tenant_bytes=sum(tenants.values()),
+        )
+
+    def compare(
+        self, builds: Mapping[SideName, Build], mirror: Mirror, cases: Sequence[Case]
+    ) -> Comparison:
+        """Measures head against base on every machine."""
+        provenance, tenants = Provenance(builds, mirror), self.surroundings().gpu_tenants
+        rule = self._rule(len(cases))
+        results = [
+            result
+            for machine in self.machines
+            for result in self.run(provenance, machine, self.wanted(machine, cases), rule)
+        ]
+        crowding = [f"Other processes were using the GPU: {tenants}."] if tenants else []
+        return Comparison(
+            base=builds["base"].commit,
+            head=builds["head"].commit,
+            cases=results,
+            notes=provenance.notes() + crowding,
+            loaded=provenance.loaded(),
+        )
+
+    def wanted(self, machine: Machine, cases: Sequence[Case]) -> list[Case]:
+        return [case for case in cases if (machine.name, case.key) not in self.finished]
+
+    def run(
+        self,
+        provenance: Provenance,
+        machine: Machine,
+        cases: Sequence[Case],
+        rule: Rule,
+        share: float = 1,
+    ) -> list[CaseResult]:
+        """`share` is how much of this machine's budget these cases may use."""
+        memory = min(self.measure.memory or math.inf, hardware.usable_memory())
+        conditions = Conditions(machine, self.gpu, rule, Limits(self.measure.timeout, int(memory)))
+        budget = (self.measure.budget or math.inf) / len(self.machines) * share
+        return RoundScheduler(provenance, conditions, self.host, self.watcher).run(cases, budget)
+
+    def _rule(self, cases: int) -> Rule:
+        count = max(self.report_cases, cases * len(self.machines))
+        return Rule(self.measure.margin, self.measure.resolution, count)
+
+
+@contextlib.contextmanager
+def open_runner(
+    settings: Settings, measure: Measure, pool: str, size: Size, watcher: Watcher
+) -> Iterator[Runner]:
+    host = Host(settings.lock_dir)
+    # One thread is steady beside neighbours, but only several show lost parallelism.
+    counts = measure.thread_counts(pool) or [1 if size == "quick" else hardware.socket_cores()]
+    host.check_threads(max(counts))
+    on_gpu = measure.device(pool) == "gpu"
+    with claim_gpu(host, watcher) if on_gpu else contextlib.nullcontext() as gpu:
+        cpu, model = hardware.cpu_model(), gpu.model if gpu else None
+        machines = [Machine(cpu=cpu, threads=count, gpu=model) for count in dict.fromkeys(counts)]
+        yield Runner(measure, machines, gpu, host, watcher)

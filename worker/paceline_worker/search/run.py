@@ -1,0 +1,159 @@
+"""A search from start to end."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from paceline_core.config.project_file import Recipe
+from paceline_core.errors import PacelineError
+from paceline_core.settings import Settings
+from paceline_worker.builds.environments import Environments
+from paceline_worker.engine.process_group import Limits
+from paceline_worker.host import hardware
+from paceline_worker.host.cores import Host
+from paceline_worker.host.gpus import claim_gpu, find_gpus
+from paceline_worker.processes import CommandError
+from paceline_worker.search import backends
+from paceline_worker.search.backends import Environment
+from paceline_worker.search.candidates import Candidate, Variant
+from paceline_worker.search.context import SearchContext
+from paceline_worker.search.final import Confirmation, confirm
+from paceline_worker.search.layout import InputLayout
+from paceline_worker.search.request import Request
+from paceline_worker.search.rounds import Rounds
+from paceline_worker.search.variants import Preparing, read_model
+from paceline_worker.watcher import Watcher
+
+BATCHES = {"cpu": [1, 4, 16], "gpu": [1, 16, 64]}
+_PYTHON = "3.11"  # The last that MXNet's NumPy has wheels for.
+_TIMEOUT = 1800
+# How much of the budget may be gone when each stage ends.
+_PREPARED, _GLANCED, _RACED = 0.45, 0.75, 0.9
+
+
+@dataclass(frozen=True)
+class Outcome:
+    request: Request
+    track: SearchContext
+    variants: list[Variant]  # The first is the input model.
+    candidates: list[Candidate]
+    leader: Candidate | None
+    final: Confirmation | None
+    seconds: float
+
+
+@contextlib.contextmanager
+def search(settings: Settings, request: Request, watcher: Watcher) -> Iterator[Outcome]:
+    """The converted models last until the block ends."""
+    chosen, host = _environments(request), Host(settings.lock_dir)
+    threads = sorted(set(request.threads) or _thread_counts(), reverse=True)
+    host.check_threads(threads[0])
+    on_gpu = any(each.device == "gpu" for each in chosen)
+    # The user's own files are run as the user.
+    with (
+        Environments(settings.model_copy(update={"measure_as": None}), watcher) as environments,
+        claim_gpu(host, watcher) if on_gpu else contextlib.nullcontext() as gpu,
+    ):
+        limits = Limits(_TIMEOUT, hardware.usable_memory())
+        track = SearchContext(environments.scratch(), host, threads[0], gpu, limits, watcher)
+        _install(environments, track, request, chosen[0])
+        # Before the other environments are made, so that a bad model is refused at once.
+        layout = read_model(track, request, chosen[0])
+        unbuilt = _install_others(environments, track, request, chosen[1:])
+        built = [each for each in chosen if each.name in track.builds]
+        outcome = _run(track, request, layout, built, threads)
+        outcome.variants.extend(unbuilt)
+        yield outcome
+
+
+def _run(
+    track: SearchContext,
+    request: Request,
+    layout: InputLayout,
+    built: list[Environment],
+    threads: list[int],
+) -> Outcome:
+    started = time.monotonic()
+
+    def after(share: float) -> float:
+        return started + share * request.budget
+
+    least = _batches(request, layout, "cpu")[0]
+    variants = Preparing(track, request, built[0], least).run(built, after(_PREPARED))
+    # Those that are quick to time and likely to win first, in case time runs out.
+    candidates = [
+        Candidate(variant, batch, count)
+        for count in threads
+        for variant in variants
+        for batch in _batches(request, layout, variant.environment.device)
+        if not variant.pruned
+    ]
+    candidates.sort(key=lambda each: (-each.threads, each.batch))
+    rounds = Rounds(track, request)
+    rounds.glance(candidates, candidates[0], after(_GLANCED))
+    final = None
+    while not final and (leader := rounds.race(candidates, after(_RACED))):
+        final = confirm(track, request, leader, variants[0], after(1))
+    if leader:
+        # One look at each variant under the floor shows what the floor costs.
+        unfaithful = [each for each in variants if each.pruned and each.quality]
+        if extra := [Candidate(each, leader.batch, leader.threads) for each in unfaithful]:
+            rounds.glance(extra, leader, after(1))
+            candidates += [each for each in extra if each.scores]
+    return Outcome(request, track, variants, candidates, leader, final, time.monotonic() - started)
+
+
+def _environments(request: Request) -> list[Environment]:
+    """Those to try, of which the first runs the input model as it is."""
+    own = "onnx" if request.source()["kind"] == "onnx" else "mxnet"
+    able = [each for each in backends.environments().values() if each.reads in (own, "onnx")]
+    home = next(each for each in able if each.reads == own)
+    if unable := set(request.environment) - {each.name for each in able}:
+        raise PacelineError(f"{min(unable)} can't run an ONNX file. Leave that --environment out.")
+    devices = {"cpu", "gpu"} if _has_gpu() else {"cpu"}
+    names = request.environment or [each.name for each in able if each.device in devices]
+    return [home, *(each for each in able if each.name in names and each is not home)]
+
+
+def _has_gpu() -> bool:
+    with contextlib.suppress(PacelineError):
+        return bool(find_gpus())
+    return False
+
+
+def _thread_counts() -> set[int]:
+    cores = hardware.socket_cores()
+    return {1, max(1, cores // 2), cores}
+
+
+def _batches(request: Request, layout: InputLayout, device: str) -> list[int]:
+    usual = BATCHES[device] if request.goal == "throughput" else [1]
+    return [layout.batch] if layout.batch else sorted(set(request.batch)) or usual
+
+
+def _install(
+    environments: Environments, track: SearchContext, request: Request, one: Environment
+) -> None:
+    recipe, python = (
+        Recipe(python=_PYTHON, requirements=one.requirements),
+        request.pythons().get(one.name),
+    )
+    track.builds[one.name] = environments.without_checkout(one.name, recipe, python)
+
+
+def _install_others(
+    environments: Environments,
+    track: SearchContext,
+    request: Request,
+    others: Sequence[Environment],
+) -> list[Variant]:
+    """Returns a pruned variant for each that can't be installed here."""
+    unbuilt = []
+    for each in others:
+        try:
+            _install(environments, track, request, each)
+        except CommandError as error:
+            reason = " ".join(str(error).split())[:500]
+            unbuilt.append(Variant(each, each.name, pruned=f"can't be built: {reason}"))
+    return unbuilt
