@@ -13,7 +13,8 @@ from fastapi.testclient import TestClient
 from paceline_backend.access.tokens import provide_tokens
 from paceline_backend.alerts.detection import examine
 from paceline_backend.app import create_app
-from paceline_backend.context import Backend, open_backend
+from paceline_backend.backend import Backend
+from paceline_backend.context import open_backend
 from paceline_core.settings import Settings
 
 MARGIN = 5  # Points that a hit may be off by.

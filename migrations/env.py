@@ -5,9 +5,9 @@ from typing import Literal
 from alembic import context
 from sqlalchemy import Connection
 
-from paceline_backend.context import open_database
 from paceline_backend.db.base import UtcDateTime
-from paceline_backend.schema import metadata
+from paceline_backend.db.database import open_database
+from paceline_backend.db.models import metadata
 from paceline_core.settings import load_settings
 
 

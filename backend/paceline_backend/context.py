@@ -1,27 +1,14 @@
-"""What every part of the backend works with."""
+"""Opens a backend, and connects its floors."""
 
-from dataclasses import dataclass, field
-
-from paceline_backend.db.database import Database
+from paceline_backend.alerts.detection import follow_merge
+from paceline_backend.backend import Backend
+from paceline_backend.db.database import open_database
+from paceline_backend.db.events import CommitsMoved, RunChanged, SeriesMerged
+from paceline_backend.history.positions import follow_commits
+from paceline_backend.pulls.reports import follow_run
 from paceline_backend.queue import Queue
 from paceline_core.broker import embedded_url
 from paceline_core.settings import Settings
-
-
-@dataclass(frozen=True)
-class Backend:
-    settings: Settings
-    db: Database
-    queue: Queue
-    public_url: str = field(default="")  # Where people reach the dashboard.
-
-    def close(self) -> None:
-        self.queue.close()
-        self.db.engine.dispose()
-
-
-def open_database(settings: Settings) -> Database:
-    return Database(settings.database_url or f"sqlite:///{settings.folder() / 'paceline.db'}")
 
 
 def open_backend(settings: Settings, address: str = "") -> Backend:
@@ -29,4 +16,7 @@ def open_backend(settings: Settings, address: str = "") -> Backend:
     queue = Queue(settings.broker_url or embedded_url(settings.folder("queue")))
     db = open_database(settings)
     db.migrate()
+    db.listeners[CommitsMoved] = [follow_commits]
+    db.listeners[SeriesMerged] = [follow_merge]
+    db.listeners[RunChanged] = [follow_run]
     return Backend(settings, db, queue, (settings.public_url or address).rstrip("/"))

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Generic, TypeVar
+from typing import Generic, TypeVar
 
-from fastapi import Depends, Query
 from pydantic import BaseModel, ConfigDict
 from sqlalchemy import Select
 from sqlalchemy.orm import InstrumentedAttribute, Session
@@ -28,10 +27,10 @@ class Page(BaseModel, Generic[Item]):
 
 @dataclass(frozen=True)
 class Paging:
-    cursor: Annotated[
-        str | None, Query(pattern=r"^[0-9]{1,9}$", description="`next` of the page before.")
-    ] = None
-    limit: Annotated[int, Query(ge=1, le=1000)] = 100
+    """Which page of a list is wanted."""
+
+    cursor: str | None
+    limit: int
 
     def page(
         self,
@@ -48,6 +47,3 @@ class Paging:
         rows = session.scalars(query).all()
         cursor = str(getattr(rows[-2], key.key)) if len(rows) > self.limit else None
         return Page(items=[view(row) for row in rows[: self.limit]], next=cursor)
-
-
-PagingDep = Annotated[Paging, Depends()]

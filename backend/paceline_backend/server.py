@@ -9,7 +9,7 @@ from types import FrameType
 import uvicorn
 
 from paceline_backend.app import create_app
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
 
 
 class Server(uvicorn.Server):

@@ -13,7 +13,8 @@ from paceline_cli.progress import showing_progress
 from paceline_core.bisection import Culprit
 from paceline_core.git.repository import Repository
 from paceline_core.report.summary import sentence
-from paceline_core.report.tables import Table, explaining_tables, throughput_tables
+from paceline_core.report.table import Table
+from paceline_core.report.tables import explaining_tables, throughput_tables
 from paceline_core.settings import load_settings
 from paceline_core.text import plural
 

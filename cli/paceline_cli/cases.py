@@ -11,7 +11,7 @@ from paceline_core.config.plan import plan
 from paceline_core.config.project_file import FILE_NAME, read_project_file
 from paceline_core.git.repository import checkout_root
 from paceline_core.model.cases import select
-from paceline_core.report.tables import Table
+from paceline_core.report.table import Table
 from paceline_core.text import plural
 
 

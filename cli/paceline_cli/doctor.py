@@ -10,7 +10,7 @@ from typer import Option
 from paceline_cli import options
 from paceline_cli.output import print_data
 from paceline_cli.progress import showing_progress
-from paceline_core.report.tables import Table
+from paceline_core.report.table import Table
 from paceline_core.settings import load_settings
 
 

@@ -15,7 +15,7 @@ def export(
     ],
 ) -> None:
     """Write the server's whole database to a file, secrets included. The server may be running."""
-    from paceline_backend.context import open_database
+    from paceline_backend.db.database import open_database
     from paceline_backend.exports import export
 
     db = open_database(load_settings())
@@ -32,7 +32,7 @@ def restore(
     ],
 ) -> None:
     """Fill an empty database, SQLite or Postgres, from an export. It takes all of it or none."""
-    from paceline_backend.context import open_database
+    from paceline_backend.db.database import open_database
     from paceline_backend.exports import restore
 
     db = open_database(load_settings())

@@ -21,7 +21,7 @@ from paceline_core.errors import PacelineError
 from paceline_core.importers.source import DateOrder, Decimal, Options, Progress
 from paceline_core.model.cases import label
 from paceline_core.report.figures import number
-from paceline_core.report.tables import Table
+from paceline_core.report.table import Table
 from paceline_core.text import plural, printable, short_commit
 
 if TYPE_CHECKING:

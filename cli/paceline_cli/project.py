@@ -1,7 +1,7 @@
 """`paceline project`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -11,7 +11,8 @@ from paceline_cli.forges import forge_settings
 from paceline_cli.output import print_data, print_json
 from paceline_cli.remote import SLOW, all_items, connect, project_path
 from paceline_core.errors import PacelineError
-from paceline_core.report.tables import Table
+from paceline_core.forges.settings import ForgeKind
+from paceline_core.report.table import Table
 from paceline_core.text import decode, printable
 
 app = typer.Typer(
@@ -34,9 +35,7 @@ def _save(
     config: Annotated[
         Path | None, Option(help="A project file to use instead of the repository's.")
     ] = None,
-    forge: Annotated[
-        Literal["github", "gitea"] | None, Option(help="Report on pull requests there.")
-    ] = None,
+    forge: Annotated[ForgeKind | None, Option(help="Report on pull requests there.")] = None,
     forge_token: Annotated[
         str | None, Option(envvar="PACELINE_FORGE_TOKEN", help="May comment and set statuses.")
     ] = None,

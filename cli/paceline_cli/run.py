@@ -14,7 +14,7 @@ from paceline_cli.progress import showing_progress
 from paceline_cli.remote import SLOW, connect, project_path
 from paceline_core.errors import PacelineError
 from paceline_core.report.summary import outcome
-from paceline_core.report.tables import Table
+from paceline_core.report.table import Table
 from paceline_core.results import Comparison
 from paceline_core.text import plural
 

@@ -9,10 +9,11 @@ import typer
 from typer import Argument, Option
 
 from paceline_cli import options
-from paceline_cli.output import print_json, print_tables
+from paceline_cli.output import print_json
 from paceline_cli.progress import showing_progress
 from paceline_core.errors import PacelineError
 from paceline_core.report import markdown
+from paceline_core.report.terminal import print_tables
 from paceline_core.settings import load_settings
 from paceline_core.text import printable
 

@@ -11,7 +11,8 @@ from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from paceline_backend.access.tokens import provide_tokens, replace
-from paceline_backend.context import Backend, open_backend
+from paceline_backend.backend import Backend
+from paceline_backend.context import open_backend
 from paceline_backend.server import Server
 from paceline_cli.logs import start_logging
 from paceline_core.errors import PacelineError

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from paceline_cli import options
 from paceline_cli.output import print_data, print_json
 from paceline_cli.remote import all_items, connect
-from paceline_core.report.tables import Table
+from paceline_core.report.table import Table
 
 app = typer.Typer(
     help="Make, list and revoke tokens. Needs an admin token.",

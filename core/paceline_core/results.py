@@ -3,12 +3,12 @@
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from paceline_core import limits
 from paceline_core.model.cases import case_key, label
 from paceline_core.model.fields import Amount, Name, Real, Text, Value, Whole
-
-THROUGHPUT = "samples/sec"
+from paceline_core.model.units import THROUGHPUT
 
 Verdict = Literal[
     "slower", "faster", "unchanged", "inconclusive", "measured", "new", "failed", "skipped"
@@ -106,6 +106,8 @@ class CaseResult(Record):
     reference: Reference | None = None
     operators: list[Operator] = []
     timings: list[Round] = []
+    # Every build offered as its reference failed. It goes no further than the upload.
+    reference_lost: SkipJsonSchema[bool] = Field(False, exclude=True)
 
     @property
     def label(self) -> str:

@@ -1,8 +1,8 @@
 """What server and workers say to each other."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, model_validator
 
 from paceline_core.model.cases import Case, Device, Size
 from paceline_core.model.fields import Name, Slug, Text
@@ -79,6 +79,14 @@ class Heartbeat(Record):
 class Upload(Record):
     result: CaseResult
     surroundings: Surroundings
+    reference_lost: bool = False
+
+    @model_validator(mode="after")
+    def _as_from_any_release(self) -> Self:
+        """A worker of 0.1.0 sends no flag. A value of its has a reason only if this is so."""
+        if "reference_lost" not in self.model_fields_set:
+            self.reference_lost = self.result.reason is not None
+        return self
 
 
 class JobOutcome(Record):

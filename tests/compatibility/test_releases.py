@@ -13,9 +13,10 @@ from fastapi.testclient import TestClient
 
 from paceline_backend.alerts.detection import detect
 from paceline_backend.app import create_app
-from paceline_backend.context import open_backend, open_database
+from paceline_backend.context import open_backend
+from paceline_backend.db.database import open_database
+from paceline_backend.db.models import metadata
 from paceline_backend.exports.restore import restore
-from paceline_backend.schema import metadata
 from tests.compatibility.record_release import RELEASES
 from tests.support.api import Api
 

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from paceline_backend.alerts.bisection import investigate
 from paceline_backend.alerts.detection import detect
-from paceline_backend.alerts.notify import announce
+from paceline_backend.alerts.notify import notify
 from paceline_backend.db.models.projects import Project
 from paceline_backend.notifications.outbox import send_notices
 from paceline_backend.projects.commits import sync
@@ -23,7 +23,7 @@ def noisy(*stretches, noise=0.005, seed=0):
 
 
 def run_chores(backend):
-    for chore in (detect, investigate, detect, announce, send_notices):
+    for chore in (detect, investigate, detect, notify, send_notices):
         chore(backend)
 
 

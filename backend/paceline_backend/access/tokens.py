@@ -2,19 +2,16 @@
 
 import hashlib
 import secrets
-from typing import Literal
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
-from paceline_backend.db.database import insert
-from paceline_backend.db.models.access import Token
+from paceline_backend.db.models.access import Role, Token
+from paceline_backend.db.statements import insert
 from paceline_core.errors import ConflictError, NotFoundError, PacelineError
 from paceline_core.settings import Settings
-
-Role = Literal["read", "write", "worker", "admin"]
 
 _GRANTS = {
     "read": {"read"},

@@ -1,19 +1,19 @@
 """Confirms steps by direct comparison and bisects slowdowns, one run at a time."""
 
 from datetime import timedelta
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from paceline_backend.alerts.bisection_result import conclude, give_up
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
+from paceline_backend.db.locks import lock_history
 from paceline_backend.db.models.alerts import Change, Investigation
 from paceline_backend.db.models.history import Point, Series
 from paceline_backend.db.models.projects import Commit, Project
 from paceline_backend.db.models.runs import UNFINISHED, Run
-from paceline_backend.history.series import lock_history
 from paceline_backend.projects.mirrors import ProjectMirror
 from paceline_backend.runs.create import RunRequest, draft_runs, store_runs, wake_workers
 from paceline_backend.runs.queries import stored_results
@@ -46,7 +46,7 @@ class _Place(NamedTuple):
     first: int
     last: int
     pool: str
-    size: str
+    size: Size
     threads: int
 
 
@@ -81,9 +81,9 @@ def _place(session: Session, change: Change) -> _Place | None:
         return None
     first, last = change.previous.position, change.commit.position
     point = session.get(Point, (change.series_id, change.commit_id))
-    if first is None or last is None or not (point and point.details):
+    if first is None or last is None or not point or not (details := point.details):
         return None
-    return _Place(first, last, *(point.details[key] for key in ("pool", "size", "threads")))
+    return _Place(first, last, details["pool"], details["size"], details["threads"])
 
 
 def _open(session: Session, project_id: int, place: _Place, changes: dict[str, Change]) -> None:
@@ -180,7 +180,7 @@ def _run_request(investigation: Investigation, probe: Probe) -> RunRequest:
         base=probe.base,
         kind="investigation",
         pools=[investigation.pool],
-        size=cast(Size, investigation.size),
+        size=investigation.size,
         case_keys=probe.cases,
         threads=investigation.threads,
     )

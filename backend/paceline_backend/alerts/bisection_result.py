@@ -6,9 +6,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from paceline_backend.alerts.groups import regroup
-from paceline_backend.db.models.alerts import Change, Investigation
+from paceline_backend.db.locks import lock_history
+from paceline_backend.db.models.alerts import Change, ChangeDetails, Investigation
 from paceline_backend.db.models.history import Point
-from paceline_backend.history.series import get_series, lock_history, mark_stale
+from paceline_backend.history.series import get_series, mark_stale
 from paceline_backend.projects.commits import by_sha
 from paceline_core.bisection import Bisection, Culprit
 from paceline_core.results import CaseResult
@@ -77,9 +78,9 @@ def _judge(change: Change, result: CaseResult | None) -> None:
 
 def _confirm(change: Change, result: CaseResult) -> None:
     change.confirmation, change.after = "confirmed", change.before * (1 + (result.change or 0))
-    change.details = change.details | result.model_dump(
-        mode="json", include={"interval", "operators", "output"}
-    )
+    operators = [operator.model_dump() for operator in result.operators]
+    found = ChangeDetails(interval=result.interval, operators=operators, output=result.output)
+    change.details = change.details | found
 
 
 def _pin(
@@ -104,5 +105,5 @@ def _sibling(change: Change) -> Change:
         before=change.after,
         state="open",
         investigation_id=change.investigation_id,
-        details={"recent": change.details.get("recent")},
+        details={"recent": change.details.get("recent", False)},
     )

@@ -10,15 +10,16 @@ from sqlalchemy.orm import Session
 
 from paceline_backend.alerts.groups import regroup
 from paceline_backend.alerts.window import Finding, Window, read_window
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
+from paceline_backend.db.events import SeriesMerged
+from paceline_backend.db.locks import lock_history
 from paceline_backend.db.models.alerts import SETTLED, UNDECIDED, WITHDRAWN, Change
 from paceline_backend.db.models.history import Series
 from paceline_backend.db.models.projects import Commit
-from paceline_backend.history.series import lock_history
+from paceline_core.metrics.fidelity import fidelity_dropped
 from paceline_core.results import Fidelity
 from paceline_core.statistics.changes import Span, has_recovered, match
-from paceline_core.statistics.outputs import fidelity_dropped
 
 _BATCH_SECONDS = 10
 _AT_ONCE = 50
@@ -66,8 +67,17 @@ def examine(backend: Backend, series_id: int) -> None:
         regroup(session, dict.fromkeys(altered + _mark_fixed(changes, window)))
 
 
+def follow_merge(session: Session, event: SeriesMerged) -> None:
+    """Changes go along with their series' points, and are rescaled as those were."""
+    factors = {"fidelity": 1, "machine": event.raw_factor}
+    for change in session.scalars(select(Change).filter_by(series_id=event.old.id)):
+        factor = factors.get(change.kind, event.steadied_factor)
+        change.series = event.into
+        change.before, change.after = change.before * factor, change.after * factor
+
+
 def _changes_in_play(session: Session, series: Series, window: Window) -> list[Change]:
-    """Those that the stretch may show, that have left the branch, or that could now be fixed."""
+    """Those that the window may show, that have left the branch, or that could now be fixed."""
     in_play = or_(
         Commit.position >= window.start,
         Commit.position.is_(None),
@@ -108,12 +118,12 @@ def _revise(change: Change, span: Span, finding: Finding, window: Window) -> Non
     if window.shows_whole(span):
         _describe(change, finding, window)
     elif finding.kind == "drift" and finding.last > span.last and window.at_tip:
-        # It began before this stretch, so it keeps its beginning.
+        # It began before this window, so it keeps its beginning.
         _describe(change, finding, window, continued=True)
 
 
 def _locate(changes: Sequence[Change], window: Window) -> list[tuple[Change, Span]]:
-    """Where those that the stretch can speak for lie in it. Withdraws those off the branch."""
+    """Where those that the window can speak for lie in it. Withdraws those off the branch."""
     positions = [sample.position for sample in window.samples] if changes else []
     located = []
     for change in changes:
@@ -144,7 +154,7 @@ def _describe(change: Change, finding: Finding, window: Window, *, continued: bo
     change.confirmation = "pending" if window.steadied and finding.kind == "step" else "none"
     change.details = finding.details | {
         "recent": window.is_recent(finding.last),
-        "redefined": old.detail("definition") != new.detail("definition"),
+        "redefined": old.details.get("definition") != new.details.get("definition"),
     }
 
 
@@ -170,6 +180,8 @@ def _position(change: Change) -> int:
 
 
 def _has_its_fidelity_back(change: Change, window: Window) -> bool:
-    latest = window.samples[-1].detail("fidelity") if window.samples and window.at_tip else None
+    latest = (
+        window.samples[-1].details.get("fidelity") if window.samples and window.at_tip else None
+    )
     before = Fidelity(**change.details["fidelity_before"])
     return latest is not None and not fidelity_dropped(before, Fidelity(**latest))

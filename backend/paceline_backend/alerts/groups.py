@@ -1,16 +1,13 @@
 """Gathers changes into alerts, and carries triage between the two."""
 
 from collections.abc import Iterable
-from typing import Literal
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
-from paceline_backend.db.models.alerts import WITHDRAWN, Alert, Change
-from paceline_backend.history.series import lock_history
+from paceline_backend.db.locks import lock_history
+from paceline_backend.db.models.alerts import WITHDRAWN, Alert, Change, Triage
 from paceline_core.errors import NotFoundError, PacelineError
-
-Triage = Literal["open", "accepted", "dismissed", "fixed"]
 
 _PRECEDENCE = ("open", "accepted", "fixed", "dismissed")
 

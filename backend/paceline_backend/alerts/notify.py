@@ -8,12 +8,12 @@ from sqlalchemy.orm import Session
 
 from paceline_backend.alerts.groups import members
 from paceline_backend.alerts.queries import AlertView, alert_view
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
+from paceline_backend.db.locks import lock_history
 from paceline_backend.db.models.alerts import Alert
 from paceline_backend.db.models.history import Point, Series
 from paceline_backend.db.models.projects import Commit, Project
-from paceline_backend.history.series import lock_history
 from paceline_backend.notifications.outbox import add_notice
 from paceline_core.report import figures
 from paceline_core.settings import Settings
@@ -24,7 +24,7 @@ _GATHERING = timedelta(minutes=2)
 _LISTED = 10
 
 
-def announce(backend: Backend) -> None:
+def notify(backend: Backend) -> None:
     with backend.db.read() as session:
         waiting = session.execute(
             select(Alert.id, Alert.project_id).where(~Alert.announced, Alert.state == "open")

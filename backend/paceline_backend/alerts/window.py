@@ -1,4 +1,4 @@
-"""What a stretch of one series shows. It reads, and writes nothing."""
+"""What a window of one series shows. It reads, and writes nothing."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -8,16 +8,17 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from paceline_backend.db.models.history import Point, Series
+from paceline_backend.db.models.alerts import ChangeDetails, ChangeKind
+from paceline_backend.db.models.history import Point, PointDetails, Series
 from paceline_backend.history.queries import in_trend
+from paceline_core.metrics.fidelity import fidelity_dropped
 from paceline_core.results import Fidelity
 from paceline_core.statistics.changes import NEARBY, Span, is_ripe
-from paceline_core.statistics.outputs import fidelity_dropped
 from paceline_core.statistics.steps import Step, find_jumps, find_steps
 
 # Points either side of new ones that are looked at. This is why a long series costs no more.
 CONTEXT = 300
-# A change this near a cut end of the stretch can't be judged from it.
+# A change this near a cut end of the window can't be judged from it.
 _EDGE = 150
 _ROOT = -(2**63)  # Before any position.
 _RECENT_POINTS = 50  # A change further back than this is history, and nobody is told of it.
@@ -33,22 +34,19 @@ class Sample(NamedTuple):
     value: float
     reference_id: int | None
     reference_raw: float | None
-    details: dict[str, Any] | None
-
-    def detail(self, key: str) -> Any:
-        return (self.details or {}).get(key)
+    details: PointDetails
 
 
 @dataclass(frozen=True)
 class Finding:
-    kind: str
+    kind: ChangeKind
     first: int  # Indices of the samples before and after it.
     last: int
     before: float
     after: float
     exact: bool = False
     ripe: bool = True  # Whether it is sure enough to be raised, if it hasn't been yet.
-    details: dict[str, Any] = field(default_factory=dict)
+    details: ChangeDetails = field(default_factory=ChangeDetails)
 
     @property
     def span(self) -> Span:
@@ -93,7 +91,8 @@ def read_window(session: Session, series: Series, first: int, last: int) -> Wind
     rising, falling = query.order_by(Point.position), query.order_by(Point.position.desc())
 
     def read(statement: Any) -> list[Sample]:
-        return list(map(Sample._make, session.connection().execute(statement).all()))
+        rows = session.connection().execute(statement).all()
+        return [Sample._make((*facts, details or {})) for *facts, details in rows]
 
     before = read(falling.where(Point.position < first).limit(CONTEXT))[::-1]
     after = read(rising.where(Point.position > last).limit(CONTEXT))
@@ -122,15 +121,11 @@ def _repeats(step: Finding, jump: Finding) -> bool:
 
 
 def _fidelity_drops(samples: Sequence[Sample]) -> Iterator[Finding]:
-    known = [
-        (index, Fidelity(**s.detail("fidelity")))
-        for index, s in enumerate(samples)
-        if s.detail("fidelity")
-    ]
+    known = [(i, s.details["fidelity"]) for i, s in enumerate(samples) if "fidelity" in s.details]
     for (first, old), (last, new) in itertools.pairwise(known):
-        if fidelity_dropped(old, new):
-            details = {"fidelity_before": old.model_dump(), "fidelity_after": new.model_dump()}
-            before, after = old.centred_cosine, new.centred_cosine
+        if fidelity_dropped(Fidelity(**old), Fidelity(**new)):
+            details = ChangeDetails(fidelity_before=old, fidelity_after=new)
+            before, after = old["centred_cosine"], new["centred_cosine"]
             yield Finding("fidelity", first, last, before, after, exact=True, details=details)
 
 
@@ -139,10 +134,10 @@ def _machine_steps(samples: Sequence[Sample]) -> Iterator[Finding]:
     timed = [
         (i, s)
         for i, s in enumerate(samples)
-        if s.reference_raw and s.detail("verdict") == "measured"
+        if s.reference_raw and s.details.get("verdict") == "measured"
     ]
     for _, group in itertools.groupby(
-        timed, key=lambda pair: (pair[1].reference_id, pair[1].detail("definition"))
+        timed, key=lambda pair: (pair[1].reference_id, pair[1].details.get("definition"))
     ):
         indices, own = zip(*group, strict=True)
         steps = [step for step in find_steps([s.reference_raw for s in own]) if step.kind == "step"]
@@ -150,7 +145,8 @@ def _machine_steps(samples: Sequence[Sample]) -> Iterator[Finding]:
         for step, start, end in zip(steps, bounds, bounds[2:], strict=False):
             lasting = min(step.index - start, end - step.index) >= _MACHINE_POINTS
             if lasting and abs(step.change) >= _SMALLEST_MACHINE_STEP:
-                old, new = own[(start + step.index) // 2], own[(step.index + end) // 2]
-                details = {key: [old.detail(key), new.detail(key)] for key in ("kernel", "driver")}
+                sides = [own[(step.index + bound) // 2].details for bound in (start, end)]
+                details = ChangeDetails(kernel=[side.get("kernel") for side in sides])
+                details["driver"] = [side.get("driver") for side in sides]
                 first, last = indices[step.index - 1 : step.index + 1]
                 yield Finding("machine", first, last, step.before, step.after, details=details)

@@ -6,10 +6,9 @@ from sqlalchemy import select
 from paceline_backend.alerts import groups
 from paceline_backend.alerts.queries import AlertView, ChangeView, alert_view, change_view
 from paceline_backend.db.models.access import Token
-from paceline_backend.db.models.alerts import WITHDRAWN, Alert, Change
-from paceline_backend.projects.lookup import ProjectDep
-from paceline_backend.schemas import Body, Page, PagingDep
-from paceline_backend.web.dependencies import BackendDep, Number
+from paceline_backend.db.models.alerts import WITHDRAWN, Alert, Change, Triage
+from paceline_backend.schemas import Body, Page
+from paceline_backend.web.dependencies import BackendDep, Number, PagingDep, ProjectDep
 from paceline_backend.web.guards import READ, WRITE
 from paceline_core.model.fields import Note
 
@@ -17,7 +16,7 @@ router = APIRouter(prefix="/api", tags=["alerts"])
 
 
 class Decision(Body):
-    state: groups.Triage
+    state: Triage
     note: Note | None = None
 
 
@@ -38,7 +37,7 @@ def list_alerts(
     backend: BackendDep,
     project: ProjectDep,
     paging: PagingDep,
-    state: groups.Triage | None = None,
+    state: Triage | None = None,
 ) -> Page[AlertView]:
     query = select(Alert).where(
         Alert.project_id == project.id, *([Alert.state == state] if state else [])

@@ -7,9 +7,8 @@ from paceline_backend.history.batches import Receipt
 from paceline_backend.history.posted import Posting, post_results
 from paceline_backend.history.queries import SeriesPoints, SeriesView, series_points
 from paceline_backend.history.series import get_series
-from paceline_backend.projects.lookup import ProjectDep
-from paceline_backend.schemas import Body, Page, PagingDep
-from paceline_backend.web.dependencies import BackendDep, Number
+from paceline_backend.schemas import Body, Page
+from paceline_backend.web.dependencies import BackendDep, Number, PagingDep, ProjectDep
 from paceline_backend.web.guards import READ, WRITE
 from paceline_core.model.fields import Name
 

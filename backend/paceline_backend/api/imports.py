@@ -8,13 +8,12 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from pydantic import Field
 
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
 from paceline_backend.db.models.projects import Project
 from paceline_backend.history import imports
 from paceline_backend.history.batches import Receipt
-from paceline_backend.projects.lookup import ProjectDep
 from paceline_backend.schemas import Body, View
-from paceline_backend.web.dependencies import BackendDep, Number
+from paceline_backend.web.dependencies import BackendDep, Number, ProjectDep
 from paceline_backend.web.guards import WRITE
 from paceline_core.importers.columns import ColumnChoiceError
 from paceline_core.importers.read import read

@@ -3,10 +3,9 @@ from sqlalchemy import select
 
 from paceline_backend.db.models.projects import Project
 from paceline_backend.projects import service
-from paceline_backend.projects.lookup import ProjectDep
 from paceline_backend.projects.schemas import NewProject, ProjectChanges, ProjectView
-from paceline_backend.schemas import Page, PagingDep
-from paceline_backend.web.dependencies import BackendDep
+from paceline_backend.schemas import Page
+from paceline_backend.web.dependencies import BackendDep, PagingDep, ProjectDep
 from paceline_backend.web.guards import ADMIN, READ
 
 router = APIRouter(prefix="/api/projects", tags=["projects"])

@@ -1,6 +1,6 @@
 from contextlib import closing
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated
 from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Request
@@ -8,14 +8,14 @@ from pydantic import Field
 from sqlalchemy import select
 
 from paceline_backend.db.models.access import Token
-from paceline_backend.db.models.pulls import Delivery, Pull
-from paceline_backend.projects.lookup import ProjectDep, find_project, get_project
+from paceline_backend.db.models.pulls import Delivery, DeliveryState, Pull, PullState
+from paceline_backend.projects.lookup import find_project, get_project
 from paceline_backend.pulls import reconcile
-from paceline_backend.pulls.deliveries import is_signed, store_delivery
-from paceline_backend.pulls.forges import open_forge
-from paceline_backend.pulls.status import PullState, PullView, get_pull, list_pulls, pull_view
-from paceline_backend.schemas import Body, Page, PagingDep, View
-from paceline_backend.web.dependencies import BackendDep, Number, RawBody
+from paceline_backend.pulls.deliveries import store_delivery
+from paceline_backend.pulls.forge import forge_of
+from paceline_backend.pulls.status import PullView, get_pull, list_pulls, pull_view
+from paceline_backend.schemas import Body, Page, View
+from paceline_backend.web.dependencies import BackendDep, Number, PagingDep, ProjectDep, RawBody
 from paceline_backend.web.guards import ADMIN, READ, WRITE
 from paceline_core.errors import ConflictError
 from paceline_core.model.fields import Note, Text
@@ -27,7 +27,7 @@ class DeliveryView(View):
     id: int
     guid: str
     event: str
-    state: Literal["waiting", "done", "ignored", "failed"]
+    state: DeliveryState
     outcome: str | None
     received_at: datetime
 
@@ -51,13 +51,12 @@ def receive_delivery(
     """A delivery from the forge, signed with the project's `webhook_secret`."""
     # Anyone can call this, so a private server doesn't let on which projects it has.
     project = (find_project if backend.settings.private else get_project)(backend, name)
-    if project is None or not is_signed(project, body, request.headers):
+    if not (project and project.forge and store_delivery(backend, project, body, request.headers)):
         raise HTTPException(
             401,
             "The signature is wrong. Give the webhook its project's address and secret, and "
             "send JSON.",
         )
-    store_delivery(backend, project, body, request.headers)
     return {"detail": "Stored."}
 
 
@@ -75,7 +74,7 @@ def list_deliveries(
 @router.post("/api/projects/{name}/forge/check", dependencies=[ADMIN])
 def check_forge(backend: BackendDep, project: ProjectDep) -> ForgeCheck:
     """Asks the forge what the project's token may do."""
-    with closing(open_forge(project)) as forge:
+    with closing(forge_of(project)) as forge:
         url = f"{backend.public_url}/webhooks/{quote(project.name, safe='')}"
         return ForgeCheck(webhook_url=url, problems=forge.missing_rights())
 

@@ -3,12 +3,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from paceline_backend.db.models.access import Token
-from paceline_backend.projects.lookup import ProjectDep
+from paceline_backend.db.models.runs import State
 from paceline_backend.runs import requests, states
 from paceline_backend.runs.logs import LogView, read_log
-from paceline_backend.runs.queries import RunView, State, get_run, list_runs, run_view, timings
-from paceline_backend.schemas import Page, PagingDep, View
-from paceline_backend.web.dependencies import BackendDep, Number
+from paceline_backend.runs.queries import RunView, get_run, list_runs, run_view, timings
+from paceline_backend.schemas import Page, View
+from paceline_backend.web.dependencies import BackendDep, Number, PagingDep, ProjectDep
 from paceline_backend.web.guards import READ, WRITE
 from paceline_core.results import Round
 

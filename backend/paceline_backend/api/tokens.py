@@ -4,9 +4,9 @@ from fastapi import APIRouter
 from sqlalchemy import select
 
 from paceline_backend.access import tokens
-from paceline_backend.db.models.access import Token
-from paceline_backend.schemas import Body, Page, PagingDep, View
-from paceline_backend.web.dependencies import BackendDep, Number
+from paceline_backend.db.models.access import Role, Token
+from paceline_backend.schemas import Body, Page, View
+from paceline_backend.web.dependencies import BackendDep, Number, PagingDep
 from paceline_backend.web.guards import ADMIN
 from paceline_core.model.fields import Name
 
@@ -15,7 +15,7 @@ router = APIRouter(prefix="/api/tokens", tags=["tokens"], dependencies=[ADMIN])
 
 class NewToken(Body):
     name: Name
-    role: tokens.Role = "write"
+    role: Role = "write"
 
 
 class TokenView(View):

@@ -6,18 +6,16 @@ from typing import Literal
 from fastapi import APIRouter, Request, Response
 from sqlalchemy import func, select
 
-from paceline_backend.alerts.groups import Triage, get_alert
+from paceline_backend.alerts.groups import get_alert
 from paceline_backend.alerts.queries import alert_view
 from paceline_backend.dashboard.downloads import Format, change_rows, download
 from paceline_backend.dashboard.rows import ListingDep
 from paceline_backend.dashboard.trends import Scope, trend_chart
-from paceline_backend.db.models.alerts import Alert
+from paceline_backend.db.models.alerts import Alert, Triage
 from paceline_backend.db.models.history import Point
 from paceline_backend.db.models.projects import Project
 from paceline_backend.history.series import get_series
-from paceline_backend.projects.lookup import ProjectDep
-from paceline_backend.schemas import PagingDep
-from paceline_backend.web.dependencies import BackendDep, Number
+from paceline_backend.web.dependencies import BackendDep, Number, PagingDep, ProjectDep
 from paceline_backend.web.templates import render
 
 router = APIRouter()

@@ -8,8 +8,7 @@ from paceline_backend.alerts.queries import open_alerts
 from paceline_backend.db.models.history import Point
 from paceline_backend.history.queries import in_trend
 from paceline_backend.history.series import get_series
-from paceline_backend.projects.lookup import ProjectDep
-from paceline_backend.web.dependencies import BackendDep, Number
+from paceline_backend.web.dependencies import BackendDep, Number, ProjectDep
 from paceline_backend.web.templates import render
 from paceline_core.report import figures
 from paceline_core.text import plural, printable

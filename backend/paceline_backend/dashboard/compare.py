@@ -12,8 +12,7 @@ from paceline_backend.dashboard.rows import ListingDep
 from paceline_backend.db.models.projects import Commit
 from paceline_backend.history.comparison import Pair, find_side, mean_gain, pair_up
 from paceline_backend.history.series import machines_of
-from paceline_backend.projects.lookup import ProjectDep
-from paceline_backend.web.dependencies import BackendDep
+from paceline_backend.web.dependencies import BackendDep, ProjectDep
 from paceline_backend.web.templates import render
 from paceline_core.errors import PacelineError
 from paceline_core.model.fields import Text

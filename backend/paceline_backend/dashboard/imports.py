@@ -3,8 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from paceline_backend.history.series import machines_of
-from paceline_backend.projects.lookup import ProjectDep
-from paceline_backend.web.dependencies import BackendDep
+from paceline_backend.web.dependencies import BackendDep, ProjectDep
 from paceline_backend.web.templates import render
 from paceline_core import limits
 

@@ -21,13 +21,11 @@ from paceline_backend.db.models.projects import Project
 from paceline_backend.db.models.pulls import Pull
 from paceline_backend.db.models.runs import UNFINISHED, Run
 from paceline_backend.history.queries import in_trend
-from paceline_backend.projects.lookup import ProjectDep
 from paceline_backend.projects.schemas import ProjectView
 from paceline_backend.pulls.status import pull_view
 from paceline_backend.runs.queries import list_runs, run_view
 from paceline_backend.runs.workers import live_pools
-from paceline_backend.schemas import PagingDep
-from paceline_backend.web.dependencies import BackendDep
+from paceline_backend.web.dependencies import BackendDep, PagingDep, ProjectDep
 from paceline_backend.web.templates import render
 
 router = APIRouter()

@@ -12,14 +12,13 @@ from paceline_backend.dashboard.cases import CaseTable, case_rows, cases_context
 from paceline_backend.dashboard.downloads import Format, download
 from paceline_backend.dashboard.rows import ListingDep
 from paceline_backend.dashboard.trends import Scope, trend_chart
+from paceline_backend.db.models.pulls import PullState
 from paceline_backend.db.models.runs import UNFINISHED, Run
 from paceline_backend.history.series import get_series
-from paceline_backend.projects.lookup import ProjectDep
-from paceline_backend.pulls.status import PullState, get_pull, list_pulls, pull_view
+from paceline_backend.pulls.status import get_pull, list_pulls, pull_view
 from paceline_backend.runs.pools import expected_start
 from paceline_backend.runs.queries import get_run, run_view, timings
-from paceline_backend.schemas import PagingDep
-from paceline_backend.web.dependencies import BackendDep, Number
+from paceline_backend.web.dependencies import BackendDep, Number, PagingDep, ProjectDep
 from paceline_backend.web.templates import project_url, render
 from paceline_core.report import markdown
 from paceline_core.report.summary import worst_first

@@ -1,5 +1,6 @@
 """A series' page: what happened here?"""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -9,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from paceline_backend.alerts.queries import change_view
 from paceline_backend.dashboard.downloads import Format, change_rows, download
-from paceline_backend.dashboard.trends import METRICS, Metric, Scope, trend_chart
+from paceline_backend.dashboard.trends import Scope, trend_chart
 from paceline_backend.db.models.alerts import WITHDRAWN, Change
 from paceline_backend.db.models.history import Point, Series
 from paceline_backend.db.models.projects import Commit, Project
@@ -17,6 +18,7 @@ from paceline_backend.history.queries import series_points
 from paceline_backend.history.series import get_series
 from paceline_backend.web.dependencies import BackendDep, Number
 from paceline_backend.web.templates import render
+from paceline_core.metrics import METRICS
 from paceline_core.model.fields import Text
 
 router = APIRouter()
@@ -24,11 +26,12 @@ router = APIRouter()
 _MOST_OVERLAID = 8
 _OFFERED = 100
 _LISTED = 15
+_CHARTED = {name: metric for name, metric in METRICS.items() if metric.charted}
 
 
 @dataclass(frozen=True)
 class Look:
-    metric: Metric = "value"
+    metric: Literal[tuple(_CHARTED)] = "value"  # type: ignore[valid-type]
     x: Literal["commit", "date"] = "commit"
     y: Literal["linear", "log", "relative"] = "linear"
     zoom: Annotated[str | None, Query(pattern=r"^-?\d{1,15}(\.\d+)?~-?\d{1,15}(\.\d+)?$")] = None
@@ -110,33 +113,20 @@ def series_page(
     return render(request, "series.html", context)
 
 
-def _metrics(points: list[Point], chosen: Metric) -> dict[Metric, str]:
+def _metrics(points: list[Point], chosen: str) -> dict[str, str]:
     """Those that this series has."""
-    keys = {key for point in points for key in point.details or ()}
-    offered: list[Metric] = ["value", "raw", "median", "p95", "memory"] if keys else []
-    offered += ["fidelity", "speedup"] if "fidelity" in keys else []
+    measured = [point.details for point in points if point.details]
     return {
-        metric: METRICS[metric][0]
-        for metric in METRICS
-        if metric in offered or metric == chosen != "value"
+        name: metric.title
+        for name, metric in _CHARTED.items()
+        if name == chosen != "value"
+        or any(not metric.path or metric.read(details) is not None for details in measured)
     }
 
 
-def _rows(session: Session, series: Series) -> list[dict[str, Any]]:
-    case = {
-        "name": series.name,
-        "params": series.params,
-        "machine": series.machine,
-        "unit": series.unit,
-    }
-    rows = []
+def _rows(session: Session, series: Series) -> Iterator[dict[str, Any]]:
+    case = {key: getattr(series, key) for key in ("name", "params", "machine", "unit")}
     for point in series_points(session, series).points:
-        details = point.get("details", {})
-        extras = {
-            key: details[key]
-            for key in ("median_ms", "p95_ms", "peak_memory_bytes", "speedup")
-            if key in details
-        }
-        measured = {key: point[key] for key in ("commit", "time", "value", "raw")}
-        rows.append(case | measured | extras | details.get("fidelity", {}))
-    return rows
+        stored = {m.path[-1]: m.read(point.get("details", {})) for m in METRICS.values() if m.path}
+        own = {key: point[key] for key in ("commit", "time", "value", "raw")}
+        yield case | own | {key: value for key, value in stored.items() if value is not None}

@@ -4,37 +4,21 @@ import functools
 import itertools
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy import ColumnElement, Executable, bindparam, func, select, union_all
 from sqlalchemy.orm import Session, aliased
 
-from paceline_backend.db.database import among
 from paceline_backend.db.models.alerts import WITHDRAWN, Change
 from paceline_backend.db.models.history import Point, Series
 from paceline_backend.db.models.projects import Commit, Project
 from paceline_backend.db.models.pulls import Pull
 from paceline_backend.db.models.runs import Run
+from paceline_backend.db.statements import among
+from paceline_core.metrics import METRICS
 from paceline_core.statistics.downsample import thin
 from paceline_core.statistics.steps import noise_scale
-
-Metric = Literal["value", "raw", "median", "p95", "memory", "fidelity", "speedup"]
-
-# What each is called, its unit if not the series' own, and where it is stored.
-METRICS: dict[Metric, tuple[str, str | None, ColumnElement[Any]]] = {
-    "value": ("Steadied", None, Point.value.expression),
-    "raw": ("Raw", None, Point.raw.expression),
-    "median": ("Median latency", "ms", Point.details["median_ms"].as_float()),
-    "p95": ("95th-percentile latency", "ms", Point.details["p95_ms"].as_float()),
-    "memory": ("Peak memory", "MB", Point.details["peak_memory_bytes"].as_float() / 1e6),
-    "fidelity": (
-        "Fidelity to fp32",
-        "centred cosine",
-        Point.details["fidelity", "centred_cosine"].as_float(),
-    ),
-    "speedup": ("Speed-up over fp32", "×", Point.details["speedup"].as_float()),
-}
 
 _END = 2**62
 _MOST_DRAWN = 1000
@@ -54,12 +38,19 @@ class Dot(NamedTuple):
 
 @dataclass(frozen=True)
 class Scope:
-    metric: Metric = "value"
+    metric: str = "value"
     last: int | None = None  # Only this many points,
     until: int | None = None  # up to this position.
     zoom: tuple[float, float] | None = None  # What is in view gets more detail.
     pull_id: int | None = None  # Of commits off the branch, only this pull request's.
     annotated: bool = True
+
+
+def _column(name: str) -> ColumnElement[Any]:
+    if not (path := METRICS[name].path):
+        return Point.__table__.columns[name]
+    stored: ColumnElement[Any] = Point.details[path if len(path) > 1 else path[0]].as_float()
+    return stored / METRICS[name].per_unit
 
 
 def read_dots(session: Session, series: Sequence[Series], scope: Scope) -> dict[int, list[Dot]]:
@@ -74,9 +65,9 @@ def read_dots(session: Session, series: Sequence[Series], scope: Scope) -> dict[
 
 
 @functools.cache
-def _dots_query(metric: Metric, last: int | None, count: int) -> Executable:
+def _dots_query(metric: str, last: int | None, count: int) -> Executable:
     """One look in the index for each series. It takes longer to build than to run."""
-    columns = (Point.position, Point.commit_id, METRICS[metric][2], Point.steadied, Point.excluded)
+    columns = (Point.position, Point.commit_id, _column(metric), Point.steadied, Point.excluded)
     definition = Point.details["definition"].as_string()
     ends = (
         select(Point.series_id, *columns, Point.run_id, definition)
@@ -121,7 +112,7 @@ def trend_chart(
             line["gaps"] = _gaps(session, each, [dot for dot in drawn if dot.y is None], place)
         lines.append(line)
     return {
-        "unit": METRICS[scope.metric][1] or (series[0].unit if series else ""),
+        "unit": METRICS[scope.metric].unit or (series[0].unit if series else ""),
         "lines": lines,
         "commits": _commits(session, shown),
         "tags": _tags(session, project, positions) if scope.annotated else [],
@@ -234,7 +225,7 @@ def _gaps(
 
 def _aside(session: Session, series: Series, scope: Scope, earliest: int) -> list[dict[str, Any]]:
     """Commits off the branch, each where it left it."""
-    base, column = aliased(Commit), METRICS[scope.metric][2]
+    base, column = aliased(Commit), _column(scope.metric)
     fork = func.coalesce(base.position, Commit.fork_position)
     query = (
         select(column, Point.run_id, Point.details, Commit, Pull.number, fork)

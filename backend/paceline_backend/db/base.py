@@ -1,23 +1,15 @@
 """What every table is built from."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    DateTime,
-    Dialect,
-    Double,
-    Integer,
-    MetaData,
-    Text,
-    TypeDecorator,
-)
+from sqlalchemy import JSON, BigInteger, DateTime, Dialect, Double, Integer, MetaData, Text
 from sqlalchemy.orm import DeclarativeBase, mapped_column
+from sqlalchemy.types import TypeDecorator
 
 # SQLite numbers rows by itself only in a column declared INTEGER, which has 64 bits there anyway.
 Big = BigInteger().with_variant(Integer, "sqlite")
+Json = JSON(none_as_null=True)
 Id = Annotated[int, mapped_column(primary_key=True)]
 BigId = Annotated[int, mapped_column(Big, primary_key=True)]
 
@@ -60,10 +52,8 @@ class Base(DeclarativeBase):
     )
     type_annotation_map: ClassVar[dict[Any, Any]] = {
         str: Text,
+        Literal: Text,
         float: Double,
         datetime: UtcDateTime,
-        dict[str, Any]: JSON(none_as_null=True),
-        list[str]: JSON(none_as_null=True),
-        list[int]: JSON(none_as_null=True),
-        list[float]: JSON(none_as_null=True),
+        **dict.fromkeys([dict[str, Any], list[str], list[int], list[float]], Json),
     }

@@ -4,46 +4,45 @@ import contextlib
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar, cast
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import (
-    ColumnElement,
     Connection,
     CursorResult,
     Engine,
     Executable,
-    Table,
+    Select,
     create_engine,
     event,
     func,
-    literal_column,
     make_url,
     select,
 )
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, OperationalError
-from sqlalchemy.orm import InstrumentedAttribute, Session
+from sqlalchemy.orm import Session
 
 import paceline_backend
-from paceline_backend.db.base import Base
 from paceline_core.bundled import bundled
 from paceline_core.errors import PacelineError
+from paceline_core.settings import Settings
 from paceline_core.text import hide_credentials
 
 Item = TypeVar("Item")
 
 _MIGRATION_LOCK = 0x70616365
-_CHUNK = 5000  # Both databases limit the parameters of one statement.
 # Without these, a database host that vanishes is waited for for hours.
 _KEEPALIVE = {"keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 60_000}
 
 
 class Database:
+    """The server's database: its transactions and its migrations."""
+
     def __init__(self, url: str) -> None:
+        self.listeners: dict[type, list[Callable[[Session, Any], None]]] = {}
         self.engine = _engine(url)
         # For messages. A password may be in the query too, where SQLAlchemy would show it.
         self.name = str(self.engine.url.set(drivername=self.engine.name, query={}))
@@ -60,12 +59,21 @@ class Database:
     @contextlib.contextmanager
     def write(self) -> Iterator[Session]:
         """One transaction. Keep git and the network out of it."""
-        with (
-            self._writer,
-            Session(self._write_engine, expire_on_commit=False) as session,
-            session.begin(),
-        ):
+        session = Session(
+            self._write_engine, expire_on_commit=False, info={"listeners": self.listeners}
+        )
+        with self._writer, session, session.begin():
             yield session
+
+    def fetch(self, query: Select[Item]) -> Sequence[Item]:
+        """One query, in a transaction of its own."""
+        with self.read() as session:
+            return session.scalars(query).all()
+
+    def change(self, statement: Executable) -> int:
+        """One statement, in a transaction of its own. Returns how many rows it changed."""
+        with self.write() as session:
+            return cast(CursorResult[Any], session.execute(statement)).rowcount
 
     def migrate(self) -> None:
         with self._explained(), self.migrating() as connection:
@@ -102,6 +110,10 @@ class Database:
             ) from error
 
 
+def open_database(settings: Settings) -> Database:
+    return Database(settings.database_url or f"sqlite:///{settings.folder() / 'paceline.db'}")
+
+
 def upgrade(connection: Connection, revision: str = "head") -> None:
     config = Config()
     location = str(bundled(paceline_backend, "migrations"))
@@ -132,28 +144,6 @@ def _checking_keys_last(connection: Connection) -> Iterator[None]:
                 )
     finally:
         driver.execute("PRAGMA foreign_keys = ON")
-
-
-def insert(session: Session, model: type[Base]) -> postgresql.Insert | sqlite.Insert:
-    """An insert that knows `on_conflict_do_...`, which both databases spell alike."""
-    dialect = sqlite if session.get_bind().dialect.name == "sqlite" else postgresql
-    statement: postgresql.Insert | sqlite.Insert = dialect.insert(cast(Table, model.__table__))
-    return statement
-
-
-def changed_rows(session: Session, statement: Executable) -> int:
-    return cast(CursorResult[Any], session.execute(statement)).rowcount
-
-
-def chunks(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    for start in range(0, len(items), _CHUNK):
-        yield items[start : start + _CHUNK]
-
-
-def among(column: InstrumentedAttribute[int], numbers: Iterable[int]) -> ColumnElement[bool]:
-    """`IN` for thousands of IDs. Written out, they cost a tenth of what they do as parameters."""
-    listed = ",".join(f"{number:d}" for number in numbers) or "NULL"
-    return column.bool_op("IN")(literal_column(f"({listed})"))
 
 
 def _engine(text: str) -> Engine:

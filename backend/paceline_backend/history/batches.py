@@ -9,10 +9,10 @@ from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
-from paceline_backend.db.database import chunks, insert
 from paceline_backend.db.models.projects import Commit, Project
+from paceline_backend.db.statements import chunks, insert
 from paceline_backend.history.series import SeriesSpec, ensure_series, note_arrival
 from paceline_backend.projects import commits
 from paceline_backend.schemas import View

@@ -5,11 +5,12 @@ import itertools
 from sqlalchemy import case, delete, func, select, update
 from sqlalchemy.orm import Session, aliased
 
-from paceline_backend.db.models.alerts import Change
+from paceline_backend.db.events import SeriesMerged, announce
+from paceline_backend.db.locks import lock_history
 from paceline_backend.db.models.history import Point, Series
 from paceline_backend.db.models.projects import Commit
 from paceline_backend.history.references import steadied_points
-from paceline_backend.history.series import get_series, lock_history, mark_stale
+from paceline_backend.history.series import get_series, mark_stale
 from paceline_backend.projects.commits import named
 from paceline_core.errors import NotFoundError, PacelineError
 from paceline_core.model.units import parse_unit
@@ -43,9 +44,7 @@ def merge_series(session: Session, old_id: int, into_id: int) -> Series:
     factor = old_unit.convert(1, unit)
     scale = factor * _offset(session, old, into)
     _move_points(session, old, into, factor, scale)
-    for change in session.scalars(select(Change).where(Change.series_id == old.id)):
-        own = {"fidelity": 1, "machine": factor}.get(change.kind, scale)
-        change.series, change.before, change.after = into, change.before * own, change.after * own
+    announce(session, SeriesMerged(old, into, factor, scale))
     session.execute(
         update(Series).where(Series.merged_into_id == old.id).values(merged_into_id=into.id)
     )

@@ -4,12 +4,12 @@ A steadied value is the ratio to a build timed in turns, times that build's own 
 The first build of a series keeps the raw figure that it had then, so old points never move.
 """
 
-from typing import Any
+from typing import cast
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from paceline_backend.db.models.history import Point, Series
+from paceline_backend.db.models.history import Point, PointDetails, Series
 from paceline_backend.db.models.projects import Commit
 from paceline_backend.db.models.runs import Job
 from paceline_backend.history.references import steadied_points
@@ -33,7 +33,9 @@ def add_measured_point(session: Session, job: Job, series_id: int, upload: Uploa
             partner = _point(job, series, other, upload, raw, result.base_figures)
             _tie(session, series, point, partner, job)
         else:
-            _stand_alone(session, series, point, old, restart=bool(result.reason) and not run.base)
+            _stand_alone(
+                session, series, point, old, restart=upload.reference_lost and not run.base
+            )
         keep = _replaces(point, old, series, compared=run.base is not None)
     if keep:
         session.merge(point)
@@ -76,7 +78,7 @@ def _stand_alone(
     elif restart and (last := session.scalar(steadied_points(series.id).limit(1))):
         # Nothing ties it to the points before. Going on at their level makes no false step.
         point.value, point.steadied, series.reference_id = last.value, True, point.commit_id
-        point.details = (point.details or {}) | {"restarted": True}
+        point.details = (point.details or PointDetails()) | {"restarted": True}
 
 
 def _replaces(new: Point, old: Point | None, series: Series, *, compared: bool) -> bool:
@@ -97,7 +99,7 @@ def _point(
     figures: Figures | None,
 ) -> Point:
     result, own = upload.result, commit.id == job.run.commit_id
-    details: dict[str, Any] = {
+    known = {
         **(figures.model_dump(exclude_none=True) if figures else {}),
         "kernel": upload.surroundings.kernel,
         "driver": upload.surroundings.driver,
@@ -118,5 +120,5 @@ def _point(
         reference_id=None,
         reference_raw=None,
         run_id=job.run_id,
-        details={key: value for key, value in details.items() if value is not None},
+        details=cast(PointDetails, {key: v for key, v in known.items() if v is not None}),
     )

@@ -1,18 +1,17 @@
 """Points follow their commits on and off the branch."""
 
-from collections.abc import Sequence
-
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from paceline_backend.db.database import chunks
+from paceline_backend.db.events import CommitsMoved
 from paceline_backend.db.models.history import Point
 from paceline_backend.db.models.projects import Commit
+from paceline_backend.db.statements import chunks
 from paceline_backend.history.series import mark_stale
 
 
-def follow_commits(session: Session, project_id: int, shas: Sequence[str], first: int) -> None:
-    """For commits whose positions have changed, all of them at `first` or later."""
+def follow_commits(session: Session, event: CommitsMoved) -> None:
+    project_id, shas, first = event.project_id, event.shas, event.first
     position = select(Commit.position).where(Commit.id == Point.commit_id).scalar_subquery()
     for chunk in chunks(shas):
         moved = Point.commit_id.in_(

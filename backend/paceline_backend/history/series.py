@@ -9,9 +9,10 @@ from sqlalchemy import case, select, update
 from sqlalchemy.orm import Session
 
 from paceline_backend.db.base import now
-from paceline_backend.db.database import among, insert
+from paceline_backend.db.locks import lock_history
 from paceline_backend.db.models.history import Series
 from paceline_backend.db.models.projects import Project
+from paceline_backend.db.statements import among, insert
 from paceline_core.errors import NotFoundError
 from paceline_core.model.cases import Params, case_key, label
 from paceline_core.model.units import Unit
@@ -40,13 +41,6 @@ class SeriesSpec:
 class Target:
     id: int
     unit: str  # The first that the series was given; later values are converted to it.
-
-
-def lock_history(session: Session, project_id: int) -> None:
-    """Writers of a project's points take turns, so none deadlocks or sees half a force-push."""
-    session.execute(
-        select(Project.id).where(Project.id == project_id).with_for_update(key_share=True)
-    )
 
 
 def get_series(session: Session, series_id: int) -> Series:

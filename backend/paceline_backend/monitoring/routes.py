@@ -9,7 +9,7 @@ from prometheus_client import (
     generate_latest,
 )
 
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
 from paceline_backend.monitoring.requests import RequestMeter
 from paceline_backend.monitoring.stored import StoredMetrics
 from paceline_backend.web.guards import READ

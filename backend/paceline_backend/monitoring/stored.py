@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
-from sqlalchemy import exc, func, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from paceline_backend.db.base import now
@@ -18,8 +18,9 @@ from paceline_backend.db.models.notifications import Notice
 from paceline_backend.db.models.projects import Project
 from paceline_backend.db.models.pulls import Delivery, Report
 from paceline_backend.db.models.runs import UNFINISHED, Job, Run, WorkerRow
+from paceline_backend.db.models.tasks import TaskLease
+from paceline_backend.db.outages import DATABASE_ERRORS, outage_cause
 from paceline_backend.runs.workers import is_alive
-from paceline_backend.tasks.periodic import TaskLease
 
 logger = logging.getLogger(__name__)
 
@@ -33,14 +34,10 @@ class StoredMetrics(Collector):
     def collect(self) -> list[Metric]:
         try:
             with self._db.read() as session:
-                metrics = [
-                    *_pools(session),
-                    _chores(session),
-                    *_projects(session),
-                    _retries(session),
-                ]
-        except (exc.OperationalError, exc.TimeoutError) as error:
-            logger.warning("The metrics lack the database's: %s", getattr(error, "orig", error))
+                parts = (_pools, _tasks, _projects, _retries)
+                metrics = [metric for part in parts for metric in part(session)]
+        except DATABASE_ERRORS as error:
+            logger.warning("The metrics lack the database's: %s", outage_cause(error))
             metrics = []
         up = GaugeMetricFamily("paceline_database_up", "1 if it answered.", int(bool(metrics)))
         return [up, *metrics]
@@ -48,7 +45,9 @@ class StoredMetrics(Collector):
 
 def _pools(session: Session) -> Iterator[Metric]:
     counting = select(Job.state, Job.pool, func.count()).group_by(Job.state, Job.pool)
-    counts = Counter({(pool, state): count for state, pool, count in session.execute(counting)})
+    counts = Counter[tuple[str, str]](
+        {(pool, state): count for state, pool, count in session.execute(counting)}
+    )
     waiting = select(Job.pool, func.min(Run.created_at)).join(Run).where(Job.state == "queued")
     since = {pool: time for pool, time in session.execute(waiting.group_by(Job.pool))}  # noqa: C416
     seeing = select(WorkerRow.pool, func.count().filter(is_alive()), func.max(WorkerRow.seen_at))
@@ -75,11 +74,11 @@ def _pools(session: Session) -> Iterator[Metric]:
     yield from (jobs, ended, age, workers, last)
 
 
-def _chores(session: Session) -> Metric:
+def _tasks(session: Session) -> Iterator[Metric]:
     last = _gauge("chore_last_success_timestamp_seconds", "0 until it has succeeded.", "chore")
     for name, time in session.execute(select(TaskLease.name, TaskLease.succeeded_at)):
         last.add_metric([name], time.timestamp() if time else 0)
-    return last
+    yield last
 
 
 def _projects(session: Session) -> Iterator[Metric]:
@@ -94,7 +93,7 @@ def _projects(session: Session) -> Iterator[Metric]:
     yield from (failing, last)
 
 
-def _retries(session: Session) -> Metric:
+def _retries(session: Session) -> Iterator[Metric]:
     retrying = _gauge("retrying", "What has failed, and will be tried again.", "kind")
     for kind, conditions in {
         "delivery": (Delivery.state == "waiting", Delivery.failures > 0),
@@ -102,7 +101,7 @@ def _retries(session: Session) -> Metric:
         "notice": (Notice.failures > 0,),
     }.items():
         retrying.add_metric([kind], session.scalar(select(func.count()).where(*conditions)) or 0)
-    return retrying
+    yield retrying
 
 
 def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:

@@ -1,32 +1,19 @@
 """Notifications wait in the database, so that a restart or a service that is down loses none."""
 
 import logging
-from collections.abc import Sequence
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
 from paceline_backend.db.base import now, retry_time
 from paceline_backend.db.models.notifications import Notice
 from paceline_backend.db.models.projects import Project
-from paceline_core.errors import PacelineError
 
 logger = logging.getLogger(__name__)
 logging.getLogger("apprise").setLevel(logging.CRITICAL)  # Its messages quote the secret addresses.
 
 _MOST_FAILURES = 100
-
-
-def check_addresses(addresses: Sequence[str]) -> None:
-    for index, address in enumerate(addresses):
-        from apprise import Apprise  # Slow to import, and most projects have no address.
-
-        if not Apprise().add(address):
-            raise PacelineError(
-                f"notify[{index}] isn't an address that Apprise knows. They look like "
-                "slack://TOKEN/CHANNEL, mailto://USER:PASSWORD@HOST or json://HOST/PATH."
-            )
 
 
 def add_notice(session: Session, project: Project, title: str, body: str) -> None:

@@ -8,11 +8,11 @@ from dataclasses import asdict
 from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
-from paceline_backend.context import Backend
-from paceline_backend.db.database import chunks, insert
+from paceline_backend.backend import Backend
+from paceline_backend.db.events import CommitsMoved, announce
+from paceline_backend.db.locks import lock_history
 from paceline_backend.db.models.projects import Commit, Project
-from paceline_backend.history.positions import follow_commits
-from paceline_backend.history.series import lock_history
+from paceline_backend.db.statements import chunks, insert
 from paceline_backend.projects.mirrors import ProjectMirror, UnfetchableError
 from paceline_core.git.repository import CommitInfo
 from paceline_core.locks import locked
@@ -88,7 +88,7 @@ def _record_branch(backend: Backend, project: Project, mirror: ProjectMirror, ti
         dropped = update(Commit).where(*on_branch, Commit.position >= kept)
         session.execute(dropped.values(position=None, fork_position=kept - 1 if kept else None))
         _place(session, project, added, kept)
-        follow_commits(session, project.id, [*stored[kept:], *line[kept:]], kept)
+        announce(session, CommitsMoved(project.id, [*stored[kept:], *line[kept:]], kept))
         session.execute(update(Project).where(Project.id == project.id).values(tip=tip))
 
 

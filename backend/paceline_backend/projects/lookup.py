@@ -1,15 +1,10 @@
-"""Finds a project by its name."""
+"""Finds a project by its name, and updates its row."""
 
-from typing import Annotated
+from sqlalchemy import select, update
 
-from fastapi import Depends
-from sqlalchemy import select
-
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
 from paceline_backend.db.models.projects import Project
-from paceline_backend.web.dependencies import BackendDep
 from paceline_core.errors import NotFoundError, did_you_mean
-from paceline_core.model.fields import Text
 
 
 def find_project(backend: Backend, name: str) -> Project | None:
@@ -17,7 +12,7 @@ def find_project(backend: Backend, name: str) -> Project | None:
         return session.scalar(select(Project).where(Project.name == name))
 
 
-def get_project(backend: BackendDep, name: Text) -> Project:
+def get_project(backend: Backend, name: str) -> Project:
     if project := find_project(backend, name):
         return project
     with backend.db.read() as session:
@@ -27,4 +22,6 @@ def get_project(backend: BackendDep, name: Text) -> Project:
     )
 
 
-ProjectDep = Annotated[Project, Depends(get_project)]
+def update_project(backend: Backend, project: Project, **values: object) -> None:
+    """Sets these columns alone, whatever else has changed since the project was read."""
+    backend.db.change(update(Project).filter_by(id=project.id).values(values))

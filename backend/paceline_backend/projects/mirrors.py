@@ -60,10 +60,9 @@ class ProjectMirror(Mirror):
             self.run("symbolic-ref", "HEAD", branch)
         return tip
 
-    def fetch_pull(self, number: int) -> None:
+    def fetch_pull(self, ref: str) -> None:
         """From the base repository, which keeps the commits of a fork that is deleted."""
         with self._reaching():
-            ref = f"refs/pull/{number}/head"
             self.fetch(self._url, f"+{ref}:{ref}", variables=self._variables)
 
     def find(self, revision: str) -> str:

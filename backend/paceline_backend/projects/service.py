@@ -3,13 +3,13 @@
 import os
 import shutil
 import uuid
+from collections.abc import Sequence
 from pathlib import Path
 
 from sqlalchemy.exc import IntegrityError
 
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
 from paceline_backend.db.models.projects import Project
-from paceline_backend.notifications.outbox import check_addresses
 from paceline_backend.projects.commits import sync
 from paceline_backend.projects.lookup import find_project
 from paceline_backend.projects.mirrors import ProjectMirror, mirror_folder
@@ -59,7 +59,7 @@ def _apply(backend: Backend, project: Project, changes: ProjectChanges) -> str |
     for key, value in changes.model_dump(exclude_unset=True).items():
         setattr(project, key, value)
     project.notify = project.notify or []
-    check_addresses(project.notify)
+    _check_addresses(project.notify)
     if project.config:
         project.config = project.config.removeprefix("\ufeff")
         parse(project.config, "config")
@@ -72,3 +72,14 @@ def _apply(backend: Backend, project: Project, changes: ProjectChanges) -> str |
     mirror = ProjectMirror(backend.settings, project)
     project.branch = project.branch or mirror.default_branch()
     return mirror.update()
+
+
+def _check_addresses(addresses: Sequence[str]) -> None:
+    for index, address in enumerate(addresses):
+        from apprise import Apprise  # Slow to import, and most projects have no address.
+
+        if not Apprise().add(address):
+            raise PacelineError(
+                f"notify[{index}] isn't an address that Apprise knows. They look like "
+                "slack://TOKEN/CHANNEL, mailto://USER:PASSWORD@HOST or json://HOST/PATH."
+            )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from paceline_backend.pulls.status import PullView
-from paceline_core.forges.rest import COMMENT_CHARACTERS
+from paceline_core.forges.protocol import COMMENT_CHARACTERS
 from paceline_core.report import markdown
 from paceline_core.report.markdown import escape
 from paceline_core.report.summary import worst_first

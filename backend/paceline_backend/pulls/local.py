@@ -1,6 +1,6 @@
 """A branch shown as a pull request, for a project that has no forge to hold one."""
 
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
 from paceline_backend.db.models.projects import Project
 from paceline_backend.projects.commits import sync
 from paceline_backend.pulls.reconcile import Reconciler, find_pull
@@ -23,4 +23,6 @@ def show_as_pull(backend: Backend, project: Project, number: int, branch: str) -
     )
     with backend.db.read() as session:
         known = find_pull(session, project.id, number)
-    Reconciler(backend, project, known, PullSnapshot(info, tip.time)).store()
+    Reconciler(
+        backend, project, known, PullSnapshot(info, f"refs/heads/{branch}", tip.time)
+    ).store()

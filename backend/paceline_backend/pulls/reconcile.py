@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
+from paceline_backend.db.locks import lock_run
 from paceline_backend.db.models.projects import Project
 from paceline_backend.db.models.pulls import Pull, Report
 from paceline_backend.db.models.runs import UNFINISHED, Run
@@ -14,7 +15,7 @@ from paceline_backend.projects.mirrors import ProjectMirror, UnfetchableError
 from paceline_backend.pulls.commands import Command
 from paceline_backend.pulls.snapshot import CheckedCommand, PullSnapshot
 from paceline_backend.runs.create import RunRequest, draft_runs, store_runs, wake_workers
-from paceline_backend.runs.states import cancel, lock_run
+from paceline_backend.runs.states import cancel
 from paceline_core.errors import PacelineError, UnreachableError
 from paceline_core.forges.payloads import PullInfo
 from paceline_core.git.command import GitError
@@ -33,7 +34,7 @@ class Reconciler:
     def __init__(
         self, backend: Backend, project: Project, known: Pull | None, seen: PullSnapshot
     ) -> None:
-        self._backend, self._project = backend, project
+        self._backend, self._project, self._ref = backend, project, seen.ref
         self._pull = known or Pull(
             project_id=project.id, number=seen.info.number, obeyed=[], revision=0
         )
@@ -138,7 +139,7 @@ class Reconciler:
         project, pull = self._project, self._pull
         try:
             mirror = sync(self._backend, project)
-            base = _merge_base(mirror, pull)
+            base = _merge_base(mirror, pull, self._ref)
         except UnfetchableError as error:
             raise UnreachableError(str(error)) from error
         assert project.tip
@@ -202,10 +203,10 @@ def waiting_for(pull: Pull) -> str | None:
     return None
 
 
-def _merge_base(mirror: ProjectMirror, pull: Pull) -> str:
+def _merge_base(mirror: ProjectMirror, pull: Pull, ref: str) -> str:
     """By git: what forges call the base is neither this nor reliably the target's tip."""
     if not mirror.has(pull.head):
-        mirror.fetch_pull(pull.number)
+        mirror.fetch_pull(ref)
     if not mirror.has(pull.head):
         raise UnreachableError(f"The repository doesn't have {pull.head[:10]} yet.")
     try:

@@ -6,22 +6,30 @@ from collections.abc import Callable
 from functools import partial
 from urllib.parse import quote
 
-from sqlalchemy import select
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
 
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
 from paceline_backend.db.base import now, retry_time
+from paceline_backend.db.events import RunChanged
 from paceline_backend.db.models.projects import Project
 from paceline_backend.db.models.pulls import Pull, Report
 from paceline_backend.projects.mirrors import ProjectMirror
 from paceline_backend.pulls.commands import OWN_MARK
 from paceline_backend.pulls.comment import comment_body
-from paceline_backend.pulls.rate_limit import in_words, not_paused, using_forge
+from paceline_backend.pulls.forge import describe_failure, not_paused, using_forge
 from paceline_backend.pulls.status import Status, pull_view
 from paceline_core.errors import NotFoundError, PacelineError, UnreachableError
 from paceline_core.forges.payloads import Comment
-from paceline_core.forges.rest import Forge, RateLimitedError
+from paceline_core.forges.protocol import Forge, RateLimitedError
 
 _PLAIN_MARKER = f"{OWN_MARK} -->"
+
+
+def follow_run(session: Session, event: RunChanged) -> None:
+    """Makes the report of the run's pull request due."""
+    if pull_id := event.run.pull_id:
+        session.execute(update(Pull).filter_by(id=pull_id).values(revision=Pull.revision + 1))
 
 
 def send_reports(backend: Backend) -> None:
@@ -47,7 +55,7 @@ def send_reports(backend: Backend) -> None:
             report.error = str(error)
             paused.add(project.id)
         except Exception as error:
-            report.error, report.send_at = in_words(error), retry_time(report.failures)
+            report.error, report.send_at = describe_failure(error), retry_time(report.failures)
             report.failures += 1
         with backend.db.write() as session:
             session.add(report)
@@ -149,7 +157,7 @@ class _ReportSender:
     def _edit(self, body: str) -> bool:
         with contextlib.suppress(NotFoundError):  # Somebody deleted it.
             if self._report.comment_id is not None:
-                self._forge.edit_comment(self._report.comment_id, body)
+                self._forge.edit_comment(self._view.number, self._report.comment_id, body)
                 return True
         return False
 
@@ -159,7 +167,7 @@ class _ReportSender:
         marker = self._marker(f"the comment after {report.comment_id}")
         body = comment_body(self._view, marker, self._link)
         if earlier := self._find(marker):
-            self._forge.edit_comment(earlier.id, body)
+            self._forge.edit_comment(self._view.number, earlier.id, body)
             report.comment_id = earlier.id
             return earlier.body == body
         report.comment_id = self._forge.add_comment(self._view.number, body)

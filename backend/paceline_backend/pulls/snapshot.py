@@ -17,10 +17,8 @@ from paceline_backend.db.models.projects import Project
 from paceline_backend.db.models.pulls import Pull
 from paceline_backend.pulls.commands import Command, command_in
 from paceline_core.errors import PacelineError, UnreachableError
-from paceline_core.forges.payloads import Comment, Event, PullInfo
-from paceline_core.forges.rest import Forge
-
-_PUSHES = ("opened", "synchronize", "synchronized")
+from paceline_core.forges.payloads import Comment, PullInfo
+from paceline_core.forges.protocol import Event, Forge
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,7 @@ class CheckedCommand:
 @dataclass(frozen=True)
 class PullSnapshot:
     info: PullInfo
+    ref: str  # Where git finds its head.
     head_since: datetime
     commands: Sequence[CheckedCommand] = ()
     outdated: Sequence[int] = ()  # Comments with commands from before the project was made.
@@ -57,7 +56,7 @@ def read_pull(
     else:
         since = pushed_at or info.updated_at
     if not commands:
-        return PullSnapshot(info, since, outdated=outdated)
+        return PullSnapshot(info, forge.head_ref(number), since, outdated=outdated)
 
     forced_at = max(forge.force_pushes(number), default=None)
     if forge.pull(number).head.sha != info.head.sha:
@@ -75,7 +74,7 @@ def read_pull(
         CheckedCommand(command, allowed[command.author], about_head(command))
         for command in commands
     ]
-    return PullSnapshot(info, since, checked, outdated)
+    return PullSnapshot(info, forge.head_ref(number), since, checked, outdated)
 
 
 def _new_commands(comments: Sequence[Comment], known: Pull | None) -> dict[int, Command]:
@@ -85,7 +84,7 @@ def _new_commands(comments: Sequence[Comment], known: Pull | None) -> dict[int, 
 
 
 def _time_of_push(head: str, events: Sequence[Event]) -> datetime | None:
-    pushes = [e.pull_request for e in events if e.pull_request and e.action in _PUSHES]
+    pushes = [event.pushed for event in events if event.pushed]
     return max((push.updated_at for push in pushes if push.head.sha == head), default=None)
 
 

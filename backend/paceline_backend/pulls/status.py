@@ -1,23 +1,20 @@
 """Where a pull request stands: what its comment, its statuses and its page all tell."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from paceline_backend.db.models.projects import Commit, Project
-from paceline_backend.db.models.pulls import Pull, Report
+from paceline_backend.db.models.pulls import Pull, PullState, Report
 from paceline_backend.db.models.runs import UNFINISHED, Run
 from paceline_backend.pulls.reconcile import find_pull, waiting_for
 from paceline_backend.runs.queries import CaseView, JobView, RunView, run_view
 from paceline_backend.schemas import Page, Paging, View
 from paceline_core.config.project_file import parse
 from paceline_core.errors import NotFoundError
-from paceline_core.forges.rest import StatusState
+from paceline_core.forges.protocol import StatusState
 from paceline_core.report.summary import outcome, sentence
-
-PullState = Literal["open", "closed", "merged"]
 
 _WORST_FIRST: tuple[StatusState, ...] = ("failure", "error", "pending", "success")
 

@@ -4,22 +4,21 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import cast
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
+from paceline_backend.db.locks import lock_history
 from paceline_backend.db.models.projects import Project
-from paceline_backend.db.models.runs import PRIORITIES, Job, Run, WorkerRow
-from paceline_backend.history.series import lock_history
+from paceline_backend.db.models.runs import PRIORITIES, Job, Run, RunKind, WorkerRow
 from paceline_backend.projects import commits
 from paceline_backend.projects.mirrors import ProjectMirror
+from paceline_backend.runs.cases import planned_cases
 from paceline_core import limits
-from paceline_core.config.plan import plan
-from paceline_core.config.project_file import ProjectFile, parse
+from paceline_core.config.project_file import ProjectFile
 from paceline_core.errors import ConflictError, PacelineError
-from paceline_core.model.cases import Case, Size
+from paceline_core.model.cases import Size
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class RunRequest:
 
     commit: str
     base: str | None = None
-    kind: str = "manual"
+    kind: RunKind = "manual"
     filters: Sequence[str] = ()
     pools: Sequence[str] | None = None
     size: Size | None = None
@@ -41,7 +40,7 @@ class RunRequest:
 def start_runs(
     backend: Backend, project: Project, mirror: ProjectMirror, requests: Sequence[RunRequest]
 ) -> list[Run]:
-    """All or none of them. A wish that an identical waiting run fulfils gets that run."""
+    """All or none of them. A request that an identical waiting run fulfils gets that run."""
     if not requests:
         return []
     drafts = draft_runs(backend, project, mirror, requests)
@@ -81,7 +80,7 @@ def draft_runs(
             definitions=definitions,
             notes=benchmarks.notes(mirror, request.base, request.commit) if request.base else [],
         )
-        for pool, cases in planned_cases(run, pools, benchmarks.project).items():
+        for pool, cases in planned_cases(run, pools).items():
             counts = 1 if request.threads else len(measure.thread_counts(pool) or [1])
             run.jobs.append(
                 Job(pool=pool, priority=PRIORITIES[request.kind], expected=len(cases) * counts)
@@ -112,22 +111,6 @@ def store_runs(session: Session, project: Project, drafts: Sequence[Run]) -> lis
 
 def wake_workers(backend: Backend, runs: Sequence[Run]) -> None:
     backend.queue.wake(job.pool for run in runs for job in run.jobs)
-
-
-def planned_cases(
-    run: Run, pools: Sequence[str], project_file: ProjectFile | None = None
-) -> dict[str, list[Case]]:
-    planned = plan(
-        project_file or parse(run.project_file), pools, cast(Size, run.size), run.filters
-    )
-    if run.case_keys is None:
-        return planned
-    narrowed = {
-        pool: [c for c in cases if c.key in run.case_keys] for pool, cases in planned.items()
-    }
-    if not any(narrowed.values()):
-        raise PacelineError("The project file no longer has these cases.")
-    return {pool: cases for pool, cases in narrowed.items() if cases}
 
 
 def _check_room(waiting: int) -> None:

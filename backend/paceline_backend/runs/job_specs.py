@@ -5,13 +5,13 @@ from sqlalchemy.orm import Session
 
 from paceline_backend.db.models.runs import Job, Result
 from paceline_backend.history import references
-from paceline_backend.runs.create import planned_cases
+from paceline_backend.runs.cases import cases_of
 from paceline_core.wire import JobSpec
 
 
 def job_spec(session: Session, job: Job) -> JobSpec:
     run, project = job.run, job.run.project
-    cases = planned_cases(run, [each.pool for each in run.jobs])[job.pool]
+    cases = cases_of(job)
     finished = select(Result.machine, Result.case_key).where(Result.job_id == job.id)
     spec = JobSpec(
         job=job.id,
@@ -27,12 +27,12 @@ def job_spec(session: Session, job: Job) -> JobSpec:
         pool=job.pool,
         size=run.size,
         threads=run.threads,
-        cases=cases,
+        cases=list(cases.values()),
         report_cases=sum(each.expected for each in run.jobs),
         keep=references.in_service(session),
         finished=[(machine, key) for machine, key in session.execute(finished)],
     )
     if run.base is None:
-        spec.references = references.candidates(session, project.id, [case.key for case in cases])
+        spec.references = references.candidates(session, project.id, list(cases))
         spec.first_reference = references.first(session, project, run.commit)
     return spec

@@ -10,15 +10,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from paceline_backend.db.models.projects import Project
-from paceline_backend.db.models.pulls import Pull
-from paceline_backend.db.models.runs import Job, Result, RoundRow, Run
+from paceline_backend.db.models.runs import Job, Result, RoundRow, Run, State
 from paceline_backend.runs.workers import live_pools
 from paceline_backend.schemas import Page, Paging, View
 from paceline_core.errors import NotFoundError
 from paceline_core.report.summary import outcome, sentence
 from paceline_core.results import CaseResult, Comparison, Round, Surroundings
-
-State = Literal["queued", "running", "done", "failed", "cancelled"]
 
 
 @dataclass(frozen=True)
@@ -126,7 +123,7 @@ def run_view(
         commit=run.commit.sha,
         subject=run.commit.subject,
         base=run.base.sha if run.base else None,
-        pull=session.get_one(Pull, run.pull_id).number if run.pull_id else None,
+        pull=run.pull_number,
         size=run.size,
         filter=run.filters,
         summary=tally.get("summary"),

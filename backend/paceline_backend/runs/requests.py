@@ -1,13 +1,13 @@
 """Runs that people ask for: one commit, the same again, or a stretch of history."""
 
 import re
-from typing import Annotated, cast
+from typing import Annotated
 
 from pydantic import Field
 
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
 from paceline_backend.db.models.projects import Project
-from paceline_backend.db.models.runs import Run
+from paceline_backend.db.models.runs import Run, RunKind
 from paceline_backend.projects.commits import sync
 from paceline_backend.projects.mirrors import ProjectMirror, UnfetchableError
 from paceline_backend.runs.create import RunRequest, start_runs
@@ -24,7 +24,9 @@ class _Selection(Body):
     pools: Annotated[list[Slug], Field(min_length=1, max_length=50)] | None = None
     size: Size | None = None
 
-    def wish(self, commit: str, base: str | None = None, kind: str = "manual") -> RunRequest:
+    def run_request(
+        self, commit: str, base: str | None = None, kind: RunKind = "manual"
+    ) -> RunRequest:
         filters = [self.filter] if isinstance(self.filter, str) else self.filter or []
         return RunRequest(commit, base, kind, filters, self.pools, self.size)
 
@@ -41,9 +43,10 @@ class Backfill(_Selection):
 
 
 def request_run(backend: Backend, project: Project, request: NewRun) -> Run:
-    revisions = [request.commit.strip(), *([request.base.strip()] if request.base else [])]
-    mirror = _mirror_for(backend, project, revisions)
-    return start_runs(backend, project, mirror, [request.wish(*map(mirror.find, revisions))])[0]
+    commit, base = request.commit.strip(), request.base and request.base.strip()
+    mirror = _mirror_for(backend, project, [commit] if base is None else [commit, base])
+    wanted = request.run_request(mirror.find(commit), None if base is None else mirror.find(base))
+    return start_runs(backend, project, mirror, [wanted])[0]
 
 
 def run_again(backend: Backend, run_id: int) -> Run:
@@ -51,19 +54,19 @@ def run_again(backend: Backend, run_id: int) -> Run:
     with backend.db.read() as session:
         run = get_run(session, run_id)
         project = run.project
-    wish = RunRequest(
+    again = RunRequest(
         commit=run.commit.sha,
         base=run.base.sha if run.base else None,
         kind="pull" if run.pull_id else "manual",
         filters=run.filters,
         pools=[job.pool for job in run.jobs],
-        size=cast(Size, run.size),
+        size=run.size,
         pull_id=run.pull_id,
         trusted=run.trusted,
         case_keys=run.case_keys,
         threads=run.threads,
     )
-    return start_runs(backend, project, _mirror_for(backend, project, [wish.commit]), [wish])[0]
+    return start_runs(backend, project, _mirror_for(backend, project, [again.commit]), [again])[0]
 
 
 def request_backfill(backend: Backend, project: Project, request: Backfill) -> list[Run]:
@@ -89,7 +92,7 @@ def request_backfill(backend: Backend, project: Project, request: Backfill) -> l
             )
     chosen = coarse_to_fine(every_nth(line, request.every))
     return start_runs(
-        backend, project, mirror, [request.wish(sha, None, "backfill") for sha in chosen]
+        backend, project, mirror, [request.run_request(sha, None, "backfill") for sha in chosen]
     )
 
 

@@ -1,27 +1,18 @@
 """A run's state follows from its jobs'."""
 
-from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from paceline_backend.db.base import now
-from paceline_backend.db.models.pulls import Pull
-from paceline_backend.db.models.runs import UNFINISHED, Job, Run
+from paceline_backend.db.events import RunChanged, announce
+from paceline_backend.db.locks import lock_run
+from paceline_backend.db.models.runs import UNFINISHED, Job, Run, State
 from paceline_backend.runs.queries import stored_results, tally_of
-from paceline_core.errors import ConflictError, NotFoundError
+from paceline_core.errors import ConflictError
+
+_WORST_FIRST: tuple[State, ...] = ("cancelled", "failed", "done")
 
 
-def lock_run(session: Session, run_id: int) -> Run:
-    """Every change to a run or its jobs starts here, so they happen one at a time."""
-    if (
-        session.scalar(select(Run.id).where(Run.id == run_id).with_for_update(key_share=True))
-        is None
-    ):
-        raise NotFoundError(f"There is no run {run_id}.")
-    session.expire_all()
-    return session.get_one(Run, run_id)
-
-
-def end_job(session: Session, job: Job, state: str, error: str | None = None) -> None:
+def end_job(session: Session, job: Job, state: State, error: str | None = None) -> None:
     job.state, job.error, job.finished_at = state, error, now()
     job.activity, job.lease_until = "", None
     settle(session, job.run)
@@ -32,14 +23,11 @@ def settle(session: Session, run: Run) -> None:
     if states & set(UNFINISHED):
         run.state = "queued" if states == {"queued"} else "running"
     else:
-        run.state = next((state for state in ("cancelled", "failed") if state in states), "done")
+        run.state = next(state for state in _WORST_FIRST if state in states)
         run.finished_at = now()
     if states - set(UNFINISHED):
         run.tally = tally_of(stored_results(session, run.id))
-    if run.pull_id:
-        session.execute(
-            update(Pull).where(Pull.id == run.pull_id).values(revision=Pull.revision + 1)
-        )
+    announce(session, RunChanged(run))
 
 
 def cancel(session: Session, run_id: int, reason: str) -> Run:

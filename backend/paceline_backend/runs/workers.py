@@ -5,11 +5,11 @@ from datetime import timedelta
 from sqlalchemy import ColumnElement, and_, select
 from sqlalchemy.orm import Session
 
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
-from paceline_backend.db.database import insert
 from paceline_backend.db.models.access import Token
 from paceline_backend.db.models.runs import Job, WorkerRow
+from paceline_backend.db.statements import insert
 from paceline_core.wire import HELLO_SECONDS, Hello
 
 _SILENCE = timedelta(seconds=5 * HELLO_SECONDS)

@@ -1,4 +1,4 @@
-"""The backend's own work. Each chore is a leased row, so only one server does it at a time."""
+"""Runs periodic tasks. Each is a leased row, so only one server does it at a time."""
 
 import logging
 import threading
@@ -7,26 +7,18 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import select, update
-from sqlalchemy.exc import OperationalError
-from sqlalchemy.orm import Mapped, mapped_column
 
-from paceline_backend.context import Backend
-from paceline_backend.db.base import Base, now
-from paceline_backend.db.database import changed_rows, insert
+from paceline_backend.backend import Backend
+from paceline_backend.db.base import now
+from paceline_backend.db.models.tasks import TaskLease
+from paceline_backend.db.outages import outage_cause
+from paceline_backend.db.statements import insert
 
 logger = logging.getLogger(__name__)
 
 _LEASE = timedelta(seconds=20)
 _OUTAGE = timedelta(seconds=10)
 _TICK_SECONDS = 0.5
-
-
-class TaskLease(Base):
-    __tablename__ = "chores"
-
-    name: Mapped[str] = mapped_column(primary_key=True)
-    free_at: Mapped[datetime]  # The end of the lease while it runs, and afterwards when it is due.
-    succeeded_at: Mapped[datetime | None]
 
 
 @dataclass(frozen=True)
@@ -39,7 +31,7 @@ class PeriodicTask:
 
 
 class TaskRunner:
-    """Each chore gets a thread, so that a slow fetch can't hold up a report."""
+    """Starts the tasks that are due, each in a thread, so that a slow one holds up no other."""
 
     def __init__(self, backend: Backend, tasks: Sequence[PeriodicTask]) -> None:
         self._backend, self._tasks = backend, {task.name: task for task in tasks}
@@ -64,8 +56,7 @@ class TaskRunner:
             try:
                 self._tick()
             except Exception as error:
-                cause = getattr(error, "orig", error)
-                logger.warning("Chores are waiting for the database: %s", cause)
+                logger.warning("Tasks wait for the database: %s", outage_cause(error) or error)
                 self._stopping.wait(2)
 
     def _tick(self) -> None:
@@ -80,10 +71,8 @@ class TaskRunner:
                 and free_at <= now()
                 and self._move(name, now() + _LEASE, free_at)
             ):
-                arguments = [self._tasks[name], now() - free_at > _OUTAGE]
-                self._running[name] = threading.Thread(
-                    target=self._run, args=arguments, daemon=True
-                )
+                args = [self._tasks[name], now() - free_at > _OUTAGE]
+                self._running[name] = threading.Thread(target=self._run, args=args, daemon=True)
                 self._running[name].start()
 
     def _run(self, task: PeriodicTask, overdue: bool) -> None:
@@ -97,17 +86,16 @@ class TaskRunner:
                 self._move(task.name, now() + pause)
                 raise
             due = now() + timedelta(seconds=task.pause_seconds)
-            with self._backend.db.write() as session:
-                own = update(TaskLease).where(TaskLease.name == task.name)
-                session.execute(own.values(succeeded_at=now(), free_at=due))
-        except OperationalError as error:
-            logger.warning("The chore %r is waiting for the database: %s", task.name, error.orig)
-        except Exception:
-            logger.exception("The chore %r failed, and will be tried again", task.name)
+            lease = update(TaskLease).filter_by(name=task.name)
+            self._backend.db.change(lease.values(succeeded_at=now(), free_at=due))
+        except Exception as error:
+            if cause := outage_cause(error):
+                logger.warning("The task %r waits for the database or disk: %s", task.name, cause)
+            else:
+                logger.exception("The task %r failed, and will be tried again", task.name)
 
     def _move(self, name: str, to: datetime, expected: datetime | None = None) -> bool:
-        statement = update(TaskLease).where(TaskLease.name == name).values(free_at=to)
+        statement = update(TaskLease).filter_by(name=name).values(free_at=to)
         if expected:
-            statement = statement.where(TaskLease.free_at == expected)
-        with self._backend.db.write() as session:
-            return changed_rows(session, statement) == 1
+            statement = statement.filter_by(free_at=expected)
+        return self._backend.db.change(statement) == 1

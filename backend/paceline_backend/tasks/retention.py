@@ -7,9 +7,9 @@ from typing import Any
 from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import InstrumentedAttribute
 
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
-from paceline_backend.db.database import Database, changed_rows
+from paceline_backend.db.database import Database
 from paceline_backend.db.models.pulls import Delivery
 from paceline_backend.db.models.runs import Job, LogChunk, Result, RoundRow, WorkerRow
 
@@ -39,15 +39,9 @@ def _drop(db: Database, key: InstrumentedAttribute[Any], old: Select[Any]) -> No
     """Looks without a lock and deletes a little at a time, as SQLite's other writers must wait."""
     table, count = key.class_.__table__, 0
     query = first = old.distinct().order_by(key).limit(_SOUGHT)
-    while True:
-        with db.read() as session:
-            keys = session.scalars(query).all()
-        if not keys:
-            break
+    while keys := db.fetch(query):
         for start in range(0, len(keys), _DELETED):
-            some = key.in_(keys[start : start + _DELETED])
-            with db.write() as session:
-                count += changed_rows(session, delete(table).where(some))
+            count += db.change(delete(table).where(key.in_(keys[start : start + _DELETED])))
         query = first.where(key > keys[-1])
     if count:
         fields = {"table": table.name, "rows": count}

@@ -7,9 +7,9 @@ from urllib.parse import urlencode
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
-from sqlalchemy import exc
 from starlette.exceptions import HTTPException
 
+from paceline_backend.db.outages import DATABASE_ERRORS, outage_cause
 from paceline_backend.projects.mirrors import UnfetchableError
 from paceline_backend.web.templates import render
 from paceline_core import limits
@@ -18,7 +18,6 @@ from paceline_core.errors import (
     NotFoundError,
     PacelineError,
     UnreachableError,
-    is_disk_full,
 )
 from paceline_core.git.command import GitError
 from paceline_core.model.fields import explain
@@ -27,14 +26,17 @@ from paceline_core.text import hide_credentials, printable
 logger = logging.getLogger(__name__)
 
 _STATUSES = {NotFoundError: 404, ConflictError: 409, UnreachableError: 502}
+_DATABASE_AWAY = "The database is unavailable, or its disk is full. Try again shortly."
+_DISK_FULL = "The server's disk is full. Free some space, and try again."
+_NOT_JSON = "The body must be valid JSON, sent with `Content-Type: application/json`."
 _TOO_DEEP = f"The body is nested past the limit of {limits.NESTING} levels."
 
 
 def install(app: FastAPI) -> None:
     @app.exception_handler(PacelineError)
     def refused(request: Request, error: PacelineError) -> Response:
-        if isinstance(error, GitError | UnfetchableError) and is_disk_full(error):
-            return _disk_full(request, error)
+        if isinstance(error, GitError | UnfetchableError) and outage_cause(error):
+            return _unavailable(request, error)
         status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 422)
         return _reply(request, status, str(error))
 
@@ -42,47 +44,33 @@ def install(app: FastAPI) -> None:
     def invalid(request: Request, error: RequestValidationError) -> Response:
         problems = error.errors()
         if problems[0]["type"] == "json_invalid" or isinstance(error.body, bytes):
-            return _reply(
-                request,
-                422,
-                "The body must be valid JSON, sent with `Content-Type: application/json`.",
-            )
-        return _reply(
-            request, 422, explain([{**p, "loc": p["loc"][1:] or p["loc"]} for p in problems])
-        )
+            return _reply(request, 422, _NOT_JSON)
+        detail = explain([{**p, "loc": p["loc"][1:] or p["loc"]} for p in problems])
+        return _reply(request, 422, detail)
 
     @app.exception_handler(HTTPException)
     def http(request: Request, error: HTTPException) -> Response:
         detail = _TOO_DEEP if isinstance(error.__cause__, RecursionError) else str(error.detail)
         return _reply(request, error.status_code, detail, error.headers)
 
-    @app.exception_handler(exc.OperationalError)
-    @app.exception_handler(exc.TimeoutError)
-    def unavailable(request: Request, error: Exception) -> Response:
-        logger.error("The database is unavailable: %s", getattr(error, "orig", error))
-        return _reply(
-            request, 503, "The database is unavailable, or its disk is full. Try again shortly."
-        )
-
-    @app.exception_handler(OSError)
-    def unwritable(request: Request, error: OSError) -> Response:
-        if not is_disk_full(error):
-            raise error
-        return _disk_full(request, error)
+    for kind in (*DATABASE_ERRORS, OSError):
+        app.add_exception_handler(kind, _unavailable)
 
 
-def _disk_full(request: Request, error: Exception) -> Response:
-    logger.error("The disk is full: %s", error)
-    return _reply(request, 503, "The server's disk is full. Free some space, and try again.")
+def _unavailable(request: Request, error: Exception) -> Response:
+    if not (cause := outage_cause(error)):
+        raise error
+    detail = _DATABASE_AWAY if isinstance(error, DATABASE_ERRORS) else _DISK_FULL
+    logger.error("%s The cause: %s", detail, cause)
+    return _reply(request, 503, detail)
 
 
 def _reply(
     request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None
 ) -> Response:
     detail, path = hide_credentials(printable(detail)), request.url.path
-    if path.startswith(("/api/", "/webhooks/")) or "text/html" not in request.headers.get(
-        "accept", ""
-    ):
+    wants_page = "text/html" in request.headers.get("accept", "")
+    if path.startswith(("/api/", "/webhooks/")) or not wants_page:
         return JSONResponse({"detail": detail}, status, headers)
     if status == 401:
         here = f"{path}?{request.url.query}" if request.url.query else path

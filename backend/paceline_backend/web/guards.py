@@ -9,8 +9,8 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from paceline_backend.access import tokens
-from paceline_backend.context import Backend
-from paceline_backend.db.models.access import Token
+from paceline_backend.backend import Backend
+from paceline_backend.db.models.access import Role, Token
 from paceline_backend.web.dependencies import BackendDep
 
 COOKIE = "paceline"
@@ -22,7 +22,9 @@ _bearer = HTTPBearer(auto_error=False)
 def check_token(request: Request, backend: Backend, secret: str) -> Token | None:
     with backend.db.read() as session:
         token = tokens.find(session, secret)
-    request.app.state.failures.admit(request.client.host if request.client else "", secret, token)
+    request.app.state.auth_limiter.admit(
+        request.client.host if request.client else "", secret, token
+    )
     return token
 
 
@@ -52,7 +54,7 @@ def _caller(
 Caller = Annotated[Token | None, Depends(_caller)]
 
 
-def _requiring(role: tokens.Role) -> Callable[[Token | None], Token]:
+def _requiring(role: Role) -> Callable[[Token | None], Token]:
     def guard(token: Caller) -> Token:
         if token is None:
             raise HTTPException(

@@ -14,7 +14,7 @@ from paceline_backend.access import tokens
 from paceline_backend.web.assets import FRONTEND, asset_url
 from paceline_backend.web.guards import COOKIE, csrf_for
 from paceline_core.model.cases import spell
-from paceline_core.report import figures
+from paceline_core.report import figures, html
 from paceline_core.report.tables import SYMBOLS
 from paceline_core.text import plural, short_commit
 
@@ -45,6 +45,7 @@ _templates.filters.update(
     size=figures.size,
     short=short_commit,
     plural=plural,
+    table=html.table,
     spell=spell,
     script_json=_script_json,
 )

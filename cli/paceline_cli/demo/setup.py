@@ -7,7 +7,7 @@ from sqlalchemy import select
 from uv import find_uv_bin
 
 from paceline_backend.access.tokens import replace
-from paceline_backend.context import Backend
+from paceline_backend.backend import Backend
 from paceline_backend.db.models.runs import Run
 from paceline_backend.projects.commits import sync
 from paceline_backend.projects.lookup import get_project

@@ -20,6 +20,7 @@ from pydantic import (
 from paceline_core import limits
 from paceline_core.config.catalog import SUITES, SuiteOptions
 from paceline_core.errors import PacelineError, did_you_mean
+from paceline_core.metrics.throughput import MARGIN
 from paceline_core.model.cases import Device
 from paceline_core.model.fields import (
     AnyCaseSize,
@@ -129,7 +130,7 @@ class Measure(Section):
     size: AnyCaseSize = "quick"
     pools: Annotated[list[Slug], Listed, Field(min_length=1)] = ["cpu"]
     threads: Threads | None = None
-    margin: Fraction = 0.01
+    margin: Fraction = MARGIN
     resolution: Fraction = 0.03
     budget: Seconds | None = None
     timeout: Seconds = 300

@@ -1,11 +1,18 @@
 from datetime import datetime
 from typing import ClassVar
 
-from paceline_core.forges.rest import Forge
+from paceline_core.forges.github import GitHub
 
 
-class Gitea(Forge):
+class Gitea(GitHub):
+    """Gitea, whose API and webhooks follow GitHub's."""
+
+    headers: ClassVar = {}
     page_size: ClassVar = {"limit": 50}
+
+    @staticmethod
+    def api_url(site: str) -> str:
+        return f"{site}/api/v1"
 
     def force_pushes(self, number: int) -> list[datetime]:
         return [
@@ -22,3 +29,6 @@ class Gitea(Forge):
                 "can't be checked. Make the token's user an admin of the repository."
             )
         return missing
+
+
+FORGE = Gitea

@@ -96,7 +96,7 @@ class Issue(BaseModel):
     pull_request: dict[str, object] | None = None
 
 
-class Event(BaseModel):
+class WebhookPayload(BaseModel):
     """A delivery's body."""
 
     action: Words = ""

@@ -8,6 +8,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from paceline_core.model.fields import Text, Url
 
+# Each is a module beside this one, whose `FORGE` is its class.
+ForgeKind = Literal["github", "gitea"]
+
 
 def _web_address(url: str) -> str:
     parts = urlsplit(url)
@@ -25,9 +28,11 @@ Secret = Annotated[str, Field(pattern=r"^[!-~]+$", max_length=1000, repr=False)]
 
 
 class ForgeSettings(BaseModel):
+    """A repository on a forge, and the secrets for it."""
+
     model_config = ConfigDict(extra="forbid")
 
-    kind: Literal["github", "gitea"]
+    kind: ForgeKind
     api_url: Annotated[Url, AfterValidator(_web_address)]
     repository: Annotated[
         str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]*/\.?[A-Za-z0-9_-][A-Za-z0-9_.-]*$")

@@ -4,7 +4,7 @@ import functools
 import re
 from dataclasses import dataclass
 
-from paceline_core.results import THROUGHPUT
+THROUGHPUT = "samples/sec"
 
 # Each unit's spellings, the one to show first, and its size.
 _TIMES = {

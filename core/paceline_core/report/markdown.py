@@ -3,9 +3,9 @@
 import re
 
 from paceline_core.report.summary import sentence
+from paceline_core.report.table import Table
 from paceline_core.report.tables import (
     Grouping,
-    Table,
     explaining_tables,
     latency_table,
     throughput_tables,
@@ -30,9 +30,9 @@ def escape(text: str) -> str:
     return f"{fence}{padding}{text}{padding}{fence}"
 
 
-def _cell(text: str) -> str:
+def _cell(cell: object) -> str:
     # A backslash of the text's own would otherwise undo the one that guards the bar.
-    return escape(text).replace("\\|", "\\ |").replace("|", "\\|")
+    return escape(str(cell)).replace("\\|", "\\ |").replace("|", "\\|")
 
 
 def table(source: Table, *, titled: bool = True) -> str:

@@ -1,13 +1,16 @@
-"""Results as tables of plain text. Each renderer escapes the cells for its own medium."""
+"""The tables of a report."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from paceline_core.errors import PacelineError, did_you_mean
+from paceline_core.metrics import METRICS
+from paceline_core.metrics.metric import Metric
 from paceline_core.model.cases import label, spell
 from paceline_core.report import figures
 from paceline_core.report.summary import worst_first
-from paceline_core.results import CaseResult, Figures
+from paceline_core.report.table import Table, VerdictCell
+from paceline_core.results import CaseResult
 
 SYMBOLS = {
     "slower": "▼",
@@ -19,14 +22,6 @@ SYMBOLS = {
     "new": "+",
     "measured": "●",
 }
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    columns: list[str]
-    rows: list[list[str]]
-    numeric: range = range(0)  # Columns to align right.
 
 
 @dataclass(frozen=True)
@@ -78,7 +73,7 @@ def _throughput_table(
         rows = [([name(result)], result) for result in worst_first(results)]
     lead = ["Case", *filter(None, [grouping.sweep])]
     if not any(result.base or result.verdict == "new" for result in results):
-        cells = [[*first, figures.number(r.head), verdict_text(r)] for first, r in rows]
+        cells = [[*first, figures.number(r.head), verdict_cell(r)] for first, r in rows]
         return Table(title, [*lead, unit, "Result"], cells, range(1, len(lead) + 1))
     heads = [f"PR ({unit})", f"Master ({unit})", "Diff", "Relative diff", "95% interval", "Verdict"]
     cells = [[*first, *compared_cells(result)] for first, result in rows]
@@ -98,7 +93,7 @@ def _sweep_rows(
     ]
 
 
-def compared_cells(result: CaseResult) -> list[str]:
+def compared_cells(result: CaseResult) -> list[object]:
     difference = result.head - result.base if result.head and result.base else None
     return [
         figures.number(result.head),
@@ -106,20 +101,21 @@ def compared_cells(result: CaseResult) -> list[str]:
         figures.number(difference, like=result.base, signed=True),
         figures.percent(result.change),
         figures.interval(result.interval),
-        verdict_text(result),
+        verdict_cell(result),
     ]
 
 
-def verdict_text(result: CaseResult) -> str:
+def verdict_cell(result: CaseResult) -> VerdictCell:
     flags = ["output changed"] * (result.output == "changed")
     flags += ["fidelity dropped"] * result.fidelity_dropped
-    return ", ".join([f"{SYMBOLS[result.verdict]} {result.verdict}", *flags])
+    text = ", ".join([f"{SYMBOLS[result.verdict]} {result.verdict}", *flags])
+    return VerdictCell(text, result.verdict)
 
 
 def result_line(result: CaseResult) -> str:
     """A finished case, for a log."""
     facts = [
-        verdict_text(result),
+        verdict_cell(result).text,
         f"{figures.number(result.head)} {result.unit}" if result.head else None,
         figures.percent(result.change) if result.change is not None else None,
         result.reason,
@@ -130,7 +126,7 @@ def result_line(result: CaseResult) -> str:
 def explaining_tables(results: Sequence[CaseResult]) -> list[Table]:
     """Reasons, operators and int8 against fp32, where there is anything to say."""
     ordered, name = worst_first(results), _namer(results)
-    reasons = [[name(r), verdict_text(r), r.reason] for r in ordered if r.reason]
+    reasons = [[name(r), verdict_cell(r), r.reason] for r in ordered if r.reason]
     operators = [
         [
             "" if index else name(result),
@@ -151,37 +147,25 @@ def explaining_tables(results: Sequence[CaseResult]) -> list[Table]:
 
 
 def quantized_table(results: Sequence[CaseResult]) -> Table:
-    name = _namer(results)
-    rows = [
-        [
-            name(result),
-            _both(result, lambda f: f"{f.speedup:.2f}×" if f.speedup else None),
-            _both(result, lambda f: f"{f.fidelity.top1_agreement:.2f}" if f.fidelity else None),
-            _both(result, lambda f: f"{f.fidelity.centred_cosine:.3f}" if f.fidelity else None),
-        ]
-        for result in results
-        if result.head_figures and result.head_figures.fidelity
-    ]
-    columns = ["Case", "Speed-up", "Top-1 agreement", "Centred cosine"]
-    return Table(f"int8 against fp32{_sides(results)}", columns, rows, range(1, 4))
+    shown = [result for result in results if result.head_figures and result.head_figures.fidelity]
+    return _metrics_table("int8 against fp32", "int8", results, shown)
 
 
 def latency_table(results: Sequence[CaseResult]) -> Table:
-    name = _namer(results)
-    rows = [
-        [
-            name(result),
-            _both(result, lambda f: figures.milliseconds(f.median_ms)),
-            _both(result, lambda f: figures.milliseconds(f.p95_ms)),
-            _both(result, lambda f: figures.size(f.peak_memory_bytes)),
-            result.output,
-            str(result.rounds),
-        ]
-        for result in worst_first(results)
-        if result.head_figures or result.base_figures
-    ]
-    columns = ["Case", "Median", "95th percentile", "Peak memory", "Output", "Rounds"]
-    return Table(f"Latency and memory{_sides(results)}", columns, rows, range(1, 4))
+    shown = [each for each in worst_first(results) if each.head_figures or each.base_figures]
+    table = _metrics_table("Latency and memory", "resources", results, shown)
+    rows = [[*row, r.output, r.rounds] for row, r in zip(table.rows, shown, strict=True)]
+    return replace(table, columns=[*table.columns, "Output", "Rounds"], rows=rows)
+
+
+def _metrics_table(
+    title: str, which: str, results: Sequence[CaseResult], shown: Sequence[CaseResult]
+) -> Table:
+    name, metrics = _namer(results), [m for m in METRICS.values() if m.path and m.table == which]
+    sides = " (PR / master)" if any(result.base_figures for result in results) else ""
+    columns = ["Case", *(metric.heading or metric.title for metric in metrics)]
+    rows = [[name(result), *(_both_sides(result, m) for m in metrics)] for result in shown]
+    return Table(title + sides, columns, rows, range(1, len(columns)))
 
 
 def _namer(results: Sequence[CaseResult]) -> Callable[[CaseResult], str]:
@@ -190,10 +174,7 @@ def _namer(results: Sequence[CaseResult]) -> Callable[[CaseResult], str]:
     return lambda result: result.label
 
 
-def _sides(results: Sequence[CaseResult]) -> str:
-    return " (PR / master)" if any(result.base_figures for result in results) else ""
-
-
-def _both(result: CaseResult, show: Callable[[Figures], str | None]) -> str:
+def _both_sides(result: CaseResult, metric: Metric) -> str:
     sides = [result.head_figures, *filter(None, [result.base_figures])]
-    return " / ".join((side and show(side)) or figures.MISSING for side in sides)
+    values = (metric.read(side.model_dump()) if side else None for side in sides)
+    return " / ".join(figures.MISSING if value is None else metric.show(value) for value in values)

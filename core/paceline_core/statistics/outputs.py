@@ -6,16 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from paceline_core.results import Fidelity, Output
+from paceline_core.results import Output
 
 # Relative differences that a reordered sum or another kernel explains.
 _FLOAT_TOLERANCE = 1e-4
 _HALF_TOLERANCE = 2e-2
 # One element may stray further than the array as a whole.
 _ELEMENT_ALLOWANCE = 10
-
-_COSINE_DROP = 0.02
-_AGREEMENT_DROP = 0.15
 
 
 @dataclass(frozen=True)
@@ -77,11 +74,3 @@ def _tolerance(old: Part, new: Part) -> float:
     if kinds == {"exact"}:
         return 0
     return _HALF_TOLERANCE if "half" in kinds else _FLOAT_TOLERANCE
-
-
-def fidelity_dropped(before: Fidelity, after: Fidelity) -> bool:
-    """Top-1 agreement moves in whole inputs, so it is given more room than the cosine."""
-    return (
-        before.centred_cosine - after.centred_cosine > _COSINE_DROP
-        or before.top1_agreement - after.top1_agreement > _AGREEMENT_DROP
-    )

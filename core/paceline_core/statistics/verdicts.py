@@ -8,6 +8,8 @@ from typing import Literal
 
 from scipy.special import stdtrit
 
+from paceline_core.metrics.throughput import MARGIN
+
 LOOKS = (3, 4, 5, 6, 8, 10, 14, 20)
 # Chance of any false alarm in a report, were every case to differ by the whole margin.
 ALARM_RATE = 0.05
@@ -23,7 +25,7 @@ TREND_ROUNDS = 8
 
 @dataclass(frozen=True)
 class Rule:
-    margin: float = 0.01  # A change must be surely beyond this.
+    margin: float = MARGIN  # A change must be surely beyond this.
     resolution: float = 0.03  # An unchanged case must be surely within this.
     cases: int = 1  # In the whole report.
     # For a point of a trend no verdict is wanted, only a ratio with this standard error.

@@ -7,7 +7,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from paceline_backend.db.database import Database
-from paceline_backend.schema import metadata
+from paceline_backend.db.models import metadata
 from paceline_core.errors import PacelineError
 from tests.support.services import free_port
 

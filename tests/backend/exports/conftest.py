@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from paceline_backend.context import open_database
+from paceline_backend.db.database import open_database
 
 
 @pytest.fixture

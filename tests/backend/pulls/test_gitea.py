@@ -9,7 +9,7 @@ import pytest
 from paceline_core.forges.gitea import Gitea as GiteaClient
 from paceline_core.forges.settings import ForgeSettings
 from paceline_core.report import markdown
-from paceline_core.report.tables import Table
+from paceline_core.report.table import Table
 from tests.support.gitea import running_gitea
 from tests.support.processes import Paceline
 from tests.support.repos import Repo, model

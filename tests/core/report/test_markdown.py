@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from paceline_core.report import markdown
-from paceline_core.report.tables import Table
+from paceline_core.report.table import Table
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 names = st.text("a1 \n|`\\*_[]()<>&@#~!:/é", min_size=1, max_size=12).filter(str.strip)

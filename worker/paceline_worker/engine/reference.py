@@ -50,6 +50,7 @@ class ReferenceRunner(Relay):
         del self._untried[result.key]
         point = _as_point(result, self._reference)
         if point.head and not point.reference and result.key in self._offered:
+            point.reference_lost = True
             point.reason = "no earlier build can run this case, so it was timed alone"
         self._comparison.cases.append(point)
         super().result(point)

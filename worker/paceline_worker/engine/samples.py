@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from paceline_core.metrics.fidelity import fidelity_dropped
 from paceline_core.model.cases import Case
 from paceline_core.results import CaseResult, Figures, Machine, Operator, Round, SideName
 from paceline_core.statistics import verdicts
-from paceline_core.statistics.outputs import Capture, check_outputs, fidelity_dropped
+from paceline_core.statistics.outputs import Capture, check_outputs
 from paceline_worker.engine.process import Problem
 from paceline_worker.engine.process_group import OUT_OF_TIME, Turns
 

@@ -1,4 +1,4 @@
-"""Does one job, from its order to its ending."""
+"""Does one job, from its claim to its outcome."""
 
 import dataclasses
 import logging
@@ -41,8 +41,9 @@ class WorkerContext:
     abandon: threading.Event  # Set to hand running jobs back.
 
 
-def do_job(context: WorkerContext, spec: JobSpec) -> JobOutcome:
-    path = f"/api/worker/jobs/{spec.job}/{spec.attempt}"
+def do_job(context: WorkerContext, spec: JobSpec) -> Exception | None:
+    """Returns what stopped it, if anything did. The server has been told either way."""
+    failure, path = None, f"/api/worker/jobs/{spec.job}/{spec.attempt}"
     fields = spec.model_dump(include={"project", "run", "job", "attempt"})
     logger.info(
         "Run %d of %s: measuring %s", spec.run, spec.project, spec.commit[:10], extra=fields
@@ -52,12 +53,12 @@ def do_job(context: WorkerContext, spec: JobSpec) -> JobOutcome:
         comparison = _measure(context, spec, path, reporter)
         outcome = JobOutcome(state="done", notes=comparison.notes, loaded=comparison.loaded)
     except Exception as error:
-        outcome = _outcome_of(error, reporter)
+        failure, outcome = error, _outcome_of(error, reporter)
     if outcome.error:
         reporter.log(f"{outcome.error.splitlines()[0]}\n")
     reporter.finish(outcome)
     logger.info("Run %d of %s: %s", spec.run, spec.project, outcome.state, extra=fields)
-    return outcome
+    return failure
 
 
 def _outcome_of(error: Exception, reporter: Reporter) -> JobOutcome:

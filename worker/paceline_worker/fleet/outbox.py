@@ -19,7 +19,7 @@ from paceline_worker.client import Client
 
 logger = logging.getLogger(__name__)
 
-_FORSAKEN_SECONDS = 30 * 24 * 3600
+_ABANDONED_SECONDS = 30 * 24 * 3600
 
 
 class Outbox:
@@ -30,12 +30,14 @@ class Outbox:
         name = hashlib.sha256(repr((client.url, client.headers)).encode()).hexdigest()[:12]
         self._folder, self._client = root / name, client
         self._numbering, self._last = threading.Lock(), 0
-        _remove_forsaken(root)
+        _remove_abandoned(root)
         self._folder.mkdir(exist_ok=True)
         (self._folder / "lock").touch()  # Now, so that sending needs no room on the disk.
 
     def put(self, path: str, body: BaseModel) -> None:
-        with self._numbering:  # An ending must follow its results even if the clock is set back.
+        with (
+            self._numbering
+        ):  # A job's outcome must follow its results even if the clock is set back.
             self._last = max(self._last + 1, time.time_ns())
             draft = self._folder / f"{self._last:020}.draft"
         try:
@@ -63,8 +65,8 @@ class Outbox:
 
     def _send(self, file: Path) -> None:
         try:
-            letter = json.loads(file.read_bytes())
-            self._client.call("POST", letter["path"], letter["body"])
+            message = json.loads(file.read_bytes())
+            self._client.call("POST", message["path"], message["body"])
         except UnreachableError:
             raise
         except ConflictError:
@@ -75,9 +77,9 @@ class Outbox:
         file.unlink(missing_ok=True)
 
 
-def _remove_forsaken(root: Path) -> None:
+def _remove_abandoned(root: Path) -> None:
     """Each token leaves a folder behind, and a server's own worker gets a new one each start."""
     for folder in root.iterdir():
         with contextlib.suppress(OSError):
-            if time.time() - folder.stat().st_mtime > _FORSAKEN_SECONDS:
+            if time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS:
                 shutil.rmtree(folder)

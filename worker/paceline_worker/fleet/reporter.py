@@ -63,14 +63,16 @@ class Reporter(Watcher):
     def result(self, result: CaseResult) -> None:
         assert self.surroundings
         self.log(f"{result_line(result)}\n")
-        upload = Upload(result=result, surroundings=self.surroundings)
+        upload = Upload(
+            result=result, surroundings=self.surroundings, reference_lost=result.reference_lost
+        )
         self._outbox.put(f"{self._path}/results", upload)
 
     def finish(self, outcome: JobOutcome) -> None:
         self._ended.set()
         self._thread.join()
-        letters = [("heartbeat", self._unsent), ("heartbeat", self._next), ("end", outcome)]
-        for what, body in letters:
+        messages = [("heartbeat", self._unsent), ("heartbeat", self._next), ("end", outcome)]
+        for what, body in messages:
             if body:
                 self._post(f"{self._path}/{what}", body)
         self._outbox.flush()
@@ -78,7 +80,7 @@ class Reporter(Watcher):
     def _post(self, path: str, body: Record) -> None:
         try:
             self._outbox.put(path, body)
-        except OSError:  # A full disk is the very thing that the ending may have to tell of.
+        except OSError:  # A full disk is the very thing that the outcome may have to tell of.
             self._outbox.flush()
             with contextlib.suppress(PacelineError):
                 self._client.call("POST", path, body)

@@ -1,4 +1,4 @@
-"""A worker's standing with the server, and its round of claiming jobs."""
+"""A worker: says hello to the server, and claims jobs while there are any."""
 
 import contextlib
 import logging
@@ -7,7 +7,7 @@ import threading
 import time
 import uuid
 
-from paceline_core.errors import PacelineError, UnreachableError
+from paceline_core.errors import PacelineError, UnreachableError, is_disk_full
 from paceline_core.model.cases import Device
 from paceline_core.settings import Settings
 from paceline_core.wire import HELLO_SECONDS, Claim, Hello, JobSpec, Welcome
@@ -95,8 +95,8 @@ class Worker:
                 claim = Claim(worker=self._hello.id)
                 if not (spec := self._context.client.call("POST", "/api/worker/claim", claim)):
                     break
-                outcome = do_job(self._context, JobSpec(**spec))
-                if outcome.error and outcome.error.startswith(DISK_FULL):
+                failure = do_job(self._context, JobSpec(**spec))
+                if failure and is_disk_full(failure):
                     # Else this one worker would fail its pool's whole queue in moments.
                     logger.error("%s Taking no job for a minute.", DISK_FULL)
                     self._leaving.wait(_FULL_DISK_PAUSE_SECONDS)

@@ -1,33 +1,32 @@
 """The report as one HTML file that needs no network."""
 
 import html
-import importlib.metadata
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
+from paceline_core.bundled import plotly_script
 from paceline_core.report import figures
+from paceline_core.report.html import table as html_table
 from paceline_core.text import plural
 from paceline_worker.search import tables
 from paceline_worker.search.candidates import short_provider
 from paceline_worker.search.report import Entry, Report
-
-_PLOTLY = "plotly/package_data/plotly.min.js"
 
 
 def render(report: Report) -> str:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
     )
-    plotly = importlib.metadata.distribution("plotly").locate_file(_PLOTLY)
     return templates.get_template("page.html").render(
         report=report,
+        draw=html_table,
         sentence=tables.sentence(report),
         side_by_side=tables.side_by_side(report),
         every_candidate=tables.every_candidate(report),
         points=[_point(each, report) for each in report.candidates if _has_point(each)],
-        plotly=Path(str(plotly)).read_text(encoding="utf-8"),
+        plotly=plotly_script().read_text(encoding="utf-8"),
     )
 
 

@@ -1,8 +1,11 @@
 from datetime import datetime
+from typing import Literal
 
 from sqlalchemy.orm import Mapped, mapped_column
 
 from paceline_backend.db.base import Base, Created, Id
+
+Role = Literal["read", "write", "worker", "admin"]
 
 
 class Token(Base):
@@ -10,7 +13,7 @@ class Token(Base):
 
     id: Mapped[Id]
     name: Mapped[str]
-    role: Mapped[str]
+    role: Mapped[Role]
     digest: Mapped[str] = mapped_column(unique=True)
     created_at: Mapped[Created]
     revoked_at: Mapped[datetime | None]

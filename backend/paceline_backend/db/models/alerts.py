@@ -1,11 +1,20 @@
-from typing import Any
+from typing import Any, Literal, TypedDict
 
 from sqlalchemy import ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from paceline_backend.db.base import Base, Created, Id
+from paceline_backend.db.base import Base, Created, Id, Json
 from paceline_backend.db.models.history import Series
 from paceline_backend.db.models.projects import Commit
+from paceline_core.model.cases import Size
+from paceline_core.results import Output
+
+Triage = Literal["open", "accepted", "dismissed", "fixed"]
+ChangeKind = Literal["step", "drift", "fidelity", "machine"]
+# "none" where nothing can be measured, and "faded" when later points explained it away.
+Confirmation = Literal[
+    "none", "pending", "investigating", "confirmed", "unsure", "refuted", "faded"
+]
 
 # Confirmations of a change that turned out not to be one.
 WITHDRAWN = ("refuted", "faded")
@@ -23,7 +32,7 @@ class Alert(Base):
     id: Mapped[Id]
     project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"))
     commit_id: Mapped[int] = mapped_column(ForeignKey("commits.id"))
-    state: Mapped[str] = mapped_column(default="open")  # Follows from its changes'.
+    state: Mapped[Triage] = mapped_column(default="open")  # Follows from its changes'.
     note: Mapped[str | None]
     triaged_by: Mapped[str | None]
     announced: Mapped[bool] = mapped_column(default=False)
@@ -43,11 +52,29 @@ class Investigation(Base):
     line: Mapped[list[str]]  # From the commit before to the commit after.
     series: Mapped[dict[str, Any]]  # IDs, by case key.
     pool: Mapped[str]
-    size: Mapped[str]
+    size: Mapped[Size]
     threads: Mapped[int]
     resolution: Mapped[float]
     runs: Mapped[list[int]] = mapped_column(default=list)  # One for each comparison so far.
     problem: Mapped[str | None]  # Why it is waiting, or was given up.
+
+
+class ChangeDetails(TypedDict, total=False):
+    """What is known of a change besides its place and size."""
+
+    recent: bool  # It was found near the tip, so people are told of it.
+    redefined: bool  # The benchmark's files changed there too.
+    # From the comparison that confirmed it.
+    interval: tuple[float, float] | None
+    operators: list[dict[str, Any]]
+    output: Output
+    submodules: list[str]
+    # Of a drop in fidelity.
+    fidelity_before: dict[str, float]
+    fidelity_after: dict[str, float]
+    # Of a change of the machine: before and after.
+    kernel: list[str | None]
+    driver: list[str | None]
 
 
 class Change(Base):
@@ -58,19 +85,17 @@ class Change(Base):
     project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"))
     series_id: Mapped[int] = mapped_column(ForeignKey("series.id"), index=True)
     alert_id: Mapped[int | None] = mapped_column(ForeignKey("alerts.id"), index=True)
-    kind: Mapped[str]  # "step", "drift", "fidelity", or "machine".
+    kind: Mapped[ChangeKind]
     # It happened after the first of these, and no later than the second.
     previous_id: Mapped[int] = mapped_column(ForeignKey("commits.id"))
     commit_id: Mapped[int] = mapped_column(ForeignKey("commits.id"))
     before: Mapped[float]
     after: Mapped[float]
     worse: Mapped[bool]
-    state: Mapped[str] = mapped_column(default="open")
-    # "none" where nothing can be measured; else "pending", "investigating", "confirmed", "unsure"
-    # or "refuted". "faded" when later points explained it away.
-    confirmation: Mapped[str] = mapped_column(index=True)
+    state: Mapped[Triage] = mapped_column(default="open")
+    confirmation: Mapped[Confirmation] = mapped_column(index=True)
     investigation_id: Mapped[int | None] = mapped_column(ForeignKey("investigations.id"))
-    details: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    details: Mapped[ChangeDetails] = mapped_column(Json, default=dict)
     created_at: Mapped[Created]
 
     series: Mapped[Series] = relationship(lazy="selectin")

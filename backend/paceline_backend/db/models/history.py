@@ -1,9 +1,11 @@
-from typing import Any
+from typing import Any, TypedDict
 
 from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from paceline_backend.db.base import Base, Created, Id
+from paceline_backend.db.base import Base, Created, Id, Json
+from paceline_core.model.cases import Size
+from paceline_core.results import Verdict
 
 
 class Series(Base):
@@ -34,6 +36,22 @@ class Series(Base):
     stale_to: Mapped[int | None] = mapped_column(BigInteger)
 
 
+class PointDetails(TypedDict, total=False):
+    """How a measured point came about. The fields of its side's `Figures` lie beside these."""
+
+    kernel: str
+    driver: str
+    definition: str  # A digest of the benchmark's files.
+    pool: str
+    size: Size
+    threads: int
+    verdict: Verdict
+    change: float
+    reason: str
+    restarted: bool  # No reference could run the case, so it took its series' last level.
+    fidelity: dict[str, float]
+
+
 class Point(Base):
     """A series at a commit. One without a value is a gap, with its reason in `details`."""
 
@@ -52,7 +70,7 @@ class Point(Base):
     reference_id: Mapped[int | None]
     reference_raw: Mapped[float | None]
     run_id: Mapped[int | None]
-    details: Mapped[dict[str, Any] | None]
+    details: Mapped[PointDetails | None] = mapped_column(Json)
 
 
 class StagedBatch(Base):

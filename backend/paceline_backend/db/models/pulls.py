@@ -1,10 +1,13 @@
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from paceline_backend.db.base import Base, Created, Id
+
+PullState = Literal["open", "closed", "merged"]
+DeliveryState = Literal["waiting", "done", "ignored", "failed"]
 
 
 class Pull(Base):
@@ -17,7 +20,7 @@ class Pull(Base):
     title: Mapped[str]
     author: Mapped[str]
     url: Mapped[str | None]
-    state: Mapped[str]  # "open", "closed" or "merged".
+    state: Mapped[PullState]
     draft: Mapped[bool]
     fork: Mapped[bool]
     target: Mapped[str]
@@ -63,7 +66,7 @@ class Delivery(Base):
     guid: Mapped[str]
     event: Mapped[str]
     body: Mapped[bytes] = mapped_column(deferred=True)
-    state: Mapped[str] = mapped_column(default="waiting", index=True)  # Or done, ignored, failed.
+    state: Mapped[DeliveryState] = mapped_column(default="waiting", index=True)
     outcome: Mapped[str | None]
     failures: Mapped[int] = mapped_column(default=0)
     received_at: Mapped[Created]

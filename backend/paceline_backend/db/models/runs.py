@@ -1,11 +1,16 @@
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
-from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint, select
+from sqlalchemy.orm import Mapped, column_property, mapped_column, relationship
 
 from paceline_backend.db.base import Base, Big, BigId, Created, Id
 from paceline_backend.db.models.projects import Commit, Project
+from paceline_backend.db.models.pulls import Pull
+from paceline_core.model.cases import Size
+
+State = Literal["queued", "running", "done", "failed", "cancelled"]
+RunKind = Literal["manual", "pull", "history", "investigation", "backfill"]
 
 UNFINISHED = ("queued", "running")
 # Lower goes first: a person is waiting for the first two.
@@ -22,13 +27,16 @@ class Run(Base):
 
     id: Mapped[Id]
     project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"))
-    kind: Mapped[str]  # A key of PRIORITIES.
-    state: Mapped[str] = mapped_column(default="queued")
+    kind: Mapped[RunKind]
+    state: Mapped[State] = mapped_column(default="queued")
     commit_id: Mapped[int] = mapped_column(ForeignKey("commits.id"), index=True)
     base_id: Mapped[int | None] = mapped_column(ForeignKey("commits.id"))
     pull_id: Mapped[int | None] = mapped_column(ForeignKey("pulls.id"))
+    pull_number: Mapped[int | None] = column_property(
+        select(Pull.number).where(Pull.id == pull_id).correlate_except(Pull).scalar_subquery()
+    )
     trusted: Mapped[bool] = mapped_column(default=True)
-    size: Mapped[str]
+    size: Mapped[Size]
     filters: Mapped[list[str]]
     case_keys: Mapped[list[str] | None]  # Narrows further than filters can say exactly.
     threads: Mapped[int | None]  # Instead of the pool's.
@@ -57,7 +65,7 @@ class Job(Base):
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"), index=True)
     pool: Mapped[str]
     priority: Mapped[int]
-    state: Mapped[str] = mapped_column(default="queued")
+    state: Mapped[State] = mapped_column(default="queued")
     expected: Mapped[int]  # How many results it will give.
     finished: Mapped[int] = mapped_column(default=0)
 

@@ -6,7 +6,7 @@ from paceline_core.importers.cells import NumberReader
 from paceline_core.importers.findings import Findings
 from paceline_core.importers.source import CellError, Source
 from paceline_core.model.cases import Params
-from paceline_core.results import THROUGHPUT
+from paceline_core.model.units import THROUGHPUT
 
 TITLE = "benchmark_score log"
 

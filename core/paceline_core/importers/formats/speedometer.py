@@ -7,7 +7,7 @@ from pathlib import PurePath
 from paceline_core.importers.cells import NumberReader
 from paceline_core.importers.findings import Findings, median_and_spread
 from paceline_core.importers.source import CellError, Source
-from paceline_core.results import THROUGHPUT
+from paceline_core.model.units import THROUGHPUT
 from paceline_core.text import plural
 
 TITLE = "Speedometer log"

@@ -1,47 +1,35 @@
-"""What Paceline asks of a forge, over the REST dialect that GitHub and Gitea share."""
+"""Calls to a forge's REST API, with its refusals in words."""
 
-import contextlib
 import functools
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from datetime import UTC, datetime
-from typing import Any, ClassVar, Literal, TypeVar
-from urllib.parse import quote
+from typing import Any, ClassVar, TypeVar
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
 from paceline_core.errors import NotFoundError, PacelineError, UnreachableError
-from paceline_core.forges.payloads import Comment, Posted, PullInfo, Rights, TimelineEvent
+from paceline_core.forges.protocol import RateLimitedError
 from paceline_core.forges.settings import ForgeSettings
 from paceline_core.model.fields import explain
 from paceline_core.text import printable
 
-StatusState = Literal["pending", "success", "failure", "error"]
 Model = TypeVar("Model", bound=BaseModel)
 
-COMMENT_CHARACTERS = 65_536
-_DESCRIPTION_CHARACTERS = 140
 _MOST_PAGES = 200
 
 # Reading the certificates takes longer than most requests do.
 _tls = functools.cache(httpx.create_ssl_context)
 
 
-class RateLimitedError(UnreachableError):
-    def __init__(self, seconds: float) -> None:
-        self.until = datetime.fromtimestamp(time.time() + min(max(seconds, 1), 7200), UTC)
-        super().__init__(f"The forge's rate limit is reached until {self.until:%H:%M:%S} UTC.")
+class RestClient:
+    """The HTTP half of a forge. Paths are relative to `root`, the repository's own."""
 
-
-class Forge(ABC):
     headers: ClassVar[dict[str, str]] = {}
     page_size: ClassVar[dict[str, int]] = {}
 
-    def __init__(self, settings: ForgeSettings) -> None:
-        self._settings = settings
-        self._root = f"{settings.api_url}/repos/{settings.repository}"
+    def __init__(self, settings: ForgeSettings, root: str) -> None:
+        self._settings, self._root = settings, settings.api_url + root
         self._http = httpx.Client(
             headers=self.headers | {"Authorization": f"Bearer {settings.token}"},
             timeout=httpx.Timeout(30, connect=5),
@@ -51,66 +39,6 @@ class Forge(ABC):
 
     def close(self) -> None:
         self._http.close()
-
-    def pull(self, number: int) -> PullInfo:
-        return _parse(PullInfo, self._call("GET", f"/pulls/{number}"))
-
-    def open_pulls(self) -> list[PullInfo]:
-        pulls = []
-        for item in self._pages("/pulls", state="open"):
-            with contextlib.suppress(ValidationError):  # A broken one mustn't hide the others.
-                pulls.append(PullInfo.model_validate(item))
-        return pulls
-
-    @abstractmethod
-    def force_pushes(self, number: int) -> list[datetime]:
-        """When the pull request's head was rewritten."""
-
-    def comments(self, number: int) -> list[Comment]:
-        return [_parse(Comment, item) for item in self._pages(f"/issues/{number}/comments")]
-
-    def add_comment(self, number: int, body: str) -> int:
-        return _parse(Posted, self._call("POST", f"/issues/{number}/comments", {"body": body})).id
-
-    def edit_comment(self, comment_id: int, body: str) -> None:
-        self._call("PATCH", f"/issues/comments/{comment_id}", {"body": body})
-
-    def set_status(
-        self, commit: str, context: str, state: StatusState, description: str, url: str
-    ) -> None:
-        # GitHub also refuses characters of four bytes here.
-        text = "".join(c for c in " ".join(description.split()) if ord(c) < 0x10000)
-        if len(text) > _DESCRIPTION_CHARACTERS:
-            text = text[: _DESCRIPTION_CHARACTERS - 1] + "…"
-        status = {"state": state, "context": context, "description": text, "target_url": url}
-        self._call("POST", f"/statuses/{commit}", status)
-
-    def can_write(self, login: str) -> bool:
-        try:
-            reply = self._call("GET", f"/collaborators/{quote(login, safe='')}/permission")
-        except NotFoundError:
-            return False
-        return _parse(Rights, reply).permission in ("write", "admin", "owner")
-
-    def missing_rights(self) -> list[str]:
-        """What the token can't do that it should, each with the cure."""
-        try:
-            permissions = _parse(Rights, self._call("GET", "")).permissions or {}
-            self._call("GET", "/pulls")
-        except PacelineError as error:
-            return [str(error)]
-        return self._missing(permissions)
-
-    def _missing(self, permissions: dict[str, bool]) -> list[str]:
-        if permissions.get("push") is False:
-            return ["The token can't set commit statuses. Give its user write permission."]
-        return []
-
-    def _timeline(self, path: str, *, linked: bool = True) -> list[TimelineEvent]:
-        try:
-            return [_parse(TimelineEvent, item) for item in self._pages(path, linked=linked)]
-        except NotFoundError:
-            return []
 
     def _pages(self, path: str, *, linked: bool = True, state: str | None = None) -> Iterator[Any]:
         """Counts pages itself: links name the forge as it sees itself, which may be unreachable.
@@ -172,7 +100,7 @@ def _rate_limit(reply: httpx.Response) -> float | None:
     return 60 if reply.status_code == 429 or "rate limit" in reply.text.lower() else None
 
 
-def _parse(model: type[Model], data: object) -> Model:
+def parse(model: type[Model], data: object) -> Model:
     try:
         return model.model_validate(data)
     except ValidationError as error:

@@ -1,7 +1,7 @@
 import pytest
 from rich.console import Console
 
-from paceline_cli import output
+from paceline_core.report import terminal
 from paceline_core.report.tables import throughput_tables
 from paceline_core.results import CaseResult
 
@@ -18,9 +18,9 @@ RESULT = CaseResult(
 
 @pytest.mark.parametrize("width", [80, 200])
 def test_no_word_is_broken_to_fit_the_terminal(monkeypatch, capsys, width):
-    monkeypatch.setattr(output, "_console", lambda: Console(width=width))
+    monkeypatch.setattr(terminal, "console", lambda: Console(width=width))
 
-    output.print_tables(throughput_tables([RESULT]))
+    terminal.print_tables(throughput_tables([RESULT]))
 
     printed = capsys.readouterr().out
     assert all(word in printed for word in ("samples/sec", "mode=inference", "precision=fp32"))

@@ -1,0 +1,13 @@
+from datetime import datetime
+
+from sqlalchemy.orm import Mapped, mapped_column
+
+from paceline_backend.db.base import Base
+
+
+class TaskLease(Base):
+    __tablename__ = "chores"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    free_at: Mapped[datetime]  # The end of the lease while it runs, and afterwards when it is due.
+    succeeded_at: Mapped[datetime | None]

@@ -1,0 +1,32 @@
+"""Pieces of SQL that both databases take."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar, cast
+
+from sqlalchemy import ColumnElement, Table, literal_column
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm import InstrumentedAttribute, Session
+
+from paceline_backend.db.base import Base
+
+Item = TypeVar("Item")
+
+_CHUNK = 5000  # Both databases limit the parameters of one statement.
+
+
+def insert(session: Session, model: type[Base]) -> postgresql.Insert | sqlite.Insert:
+    """An insert that knows `on_conflict_do_...`, which both databases spell alike."""
+    dialect = sqlite if session.get_bind().dialect.name == "sqlite" else postgresql
+    statement: postgresql.Insert | sqlite.Insert = dialect.insert(cast(Table, model.__table__))
+    return statement
+
+
+def chunks(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    for start in range(0, len(items), _CHUNK):
+        yield items[start : start + _CHUNK]
+
+
+def among(column: InstrumentedAttribute[int], numbers: Iterable[int]) -> ColumnElement[bool]:
+    """`IN` for thousands of IDs. Written out, they cost a tenth of what they do as parameters."""
+    listed = ",".join(f"{number:d}" for number in numbers) or "NULL"
+    return column.bool_op("IN")(literal_column(f"({listed})"))

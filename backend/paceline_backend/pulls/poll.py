@@ -1,0 +1,66 @@
+"""Looks at a project's pull requests on its forge."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from paceline_backend.backend import Backend
+from paceline_backend.db.base import now
+from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models.pulls import Pull
+from paceline_backend.pulls.forge import using_forge
+from paceline_backend.pulls.reconcile import Reconciler, find_pull
+from paceline_backend.pulls.snapshot import read_pull
+from paceline_core.errors import PacelineError
+from paceline_core.forges.payloads import PullInfo
+from paceline_core.forges.protocol import Event, Forge, RateLimitedError
+
+_OLD_PULLS = 20  # Of those untouched since before the project was made, only the latest are run.
+
+
+def poll_pulls(backend: Backend, project: Project) -> None:
+    if not project.forge or (project.forge_paused_until and project.forge_paused_until > now()):
+        return
+    with using_forge(backend, project) as forge:
+        failures = []
+        for number in _worth_a_look(backend, project, forge.open_pulls()):
+            try:
+                refresh_pull(backend, project, forge, number, [])
+            except RateLimitedError:
+                raise
+            except PacelineError as error:
+                failures.append(error)
+        if failures:
+            raise failures[0]
+
+
+def _worth_a_look(backend: Backend, project: Project, listed: Sequence[PullInfo]) -> list[int]:
+    rows = backend.db.fetch(select(Pull).filter_by(project_id=project.id, state="open"))
+    known, began = {pull.number: pull for pull in rows}, project.created_at.replace(microsecond=0)
+    # Times are in whole seconds, so what happened lately may hide behind an equal one.
+    lately = now() - timedelta(seconds=2 * backend.settings.poll_seconds + 2)
+    numbers = []
+    for index, info in enumerate(sorted(listed, key=lambda info: info.updated_at, reverse=True)):
+        if pull := known.pop(info.number, None):
+            stale = info.updated_at > lately or bool(pull.problem) or _differs(pull, info)
+        else:
+            stale = index < _OLD_PULLS or info.updated_at >= began
+        if stale:
+            numbers.append(info.number)
+    return [*known, *numbers]  # Those no longer listed have been closed.
+
+
+def _differs(pull: Pull, info: PullInfo) -> bool:
+    stored = (pull.head, pull.target, pull.draft, pull.updated_at)
+    return stored != (info.head.sha, info.base.ref, bool(info.draft), info.updated_at)
+
+
+def refresh_pull(
+    backend: Backend, project: Project, forge: Forge, number: int, events: Sequence[Event]
+) -> str:
+    with backend.db.read() as session:
+        known = find_pull(session, project.id, number)
+    return Reconciler(
+        backend, project, known, read_pull(forge, project, number, known, events)
+    ).store()

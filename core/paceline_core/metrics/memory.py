@@ -1,0 +1,6 @@
+from paceline_core.metrics.metric import Metric
+from paceline_core.report import figures
+
+_PATH = ("peak_memory_bytes",)
+
+METRICS = (Metric("memory", "Peak memory", "MB", "lower", _PATH, show=figures.size, per_unit=1e6),)
