@@ -9,10 +9,19 @@ from fastapi.middleware.gzip import GZipMiddleware
 from sqlalchemy import select
 
 from paceline_backend import dashboard
-from paceline_backend.api import alerts, history, imports, jobs, projects, pulls, runs, workers
-from paceline_backend.api import tokens as access
+from paceline_backend.api import (
+    alerts,
+    history,
+    imports,
+    jobs,
+    projects,
+    pulls,
+    runs,
+    tokens,
+    workers,
+)
 from paceline_backend.backend import Backend
-from paceline_backend.monitoring import routes as metrics
+from paceline_backend.monitoring import routes as monitoring
 from paceline_backend.tasks import TASKS
 from paceline_backend.tasks.periodic import TaskRunner
 from paceline_backend.web import errors
@@ -41,16 +50,15 @@ def create_app(backend: Backend) -> FastAPI:
     app.add_middleware(GZipMiddleware, compresslevel=1)
     app.add_middleware(RequestLimitsMiddleware)
     errors.install(app)
-    for feature in (projects, runs, history, imports, alerts, pulls, workers, access, jobs):
+    for feature in (projects, runs, history, imports, alerts, pulls, workers, tokens, jobs):
         app.include_router(feature.router)
     dashboard.install(app)
-    metrics.install(app, backend)
+    monitoring.install(app, backend)
 
     @app.get("/healthz", tags=["health"])
     def health() -> dict[str, str]:
         """200 when the database answers."""
-        with backend.db.read() as session:
-            session.execute(select(1))
+        backend.db.fetch(select(1))
         return {"status": "ok"}
 
     return app

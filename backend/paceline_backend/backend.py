@@ -18,4 +18,4 @@ class Backend:
 
     def close(self) -> None:
         self.queue.close()
-        self.db.engine.dispose()
+        self.db.close()

@@ -14,6 +14,8 @@ logger = logging.getLogger(__name__)
 
 
 class Queue:
+    """The sending end of the Celery broker."""
+
     def __init__(self, url: str) -> None:
         self.url = url
         self._celery = Celery("paceline", set_as_current=False)

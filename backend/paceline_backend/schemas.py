@@ -13,14 +13,20 @@ Row = TypeVar("Row")
 
 
 class Body(BaseModel):
+    """The base class of requests' bodies."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 class View(BaseModel):
+    """The base class of replies."""
+
     model_config = ConfigDict(from_attributes=True)
 
 
 class Page(BaseModel, Generic[Item]):
+    """Part of a list. `next` is the `cursor` of the next part."""
+
     items: list[Item]
     next: str | None
 

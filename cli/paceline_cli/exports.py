@@ -1,6 +1,7 @@
 """`paceline export` and `paceline restore`. They work on the database, with no server."""
 
 import sys
+from contextlib import closing
 from typing import Annotated
 
 from typer import Argument
@@ -16,13 +17,10 @@ def export(
 ) -> None:
     """Write the server's whole database to a file, secrets included. The server may be running."""
     from paceline_backend.db.database import open_database
-    from paceline_backend.exports import export
+    from paceline_backend.exports.export import export as write_export
 
-    db = open_database(load_settings())
-    try:
-        rows = export.export(db, file)
-    finally:
-        db.engine.dispose()
+    with closing(open_database(load_settings())) as db:
+        rows = write_export(db, file)
     print(f"Exported {plural(rows, 'row')} from {db.name}.", file=sys.stderr)
 
 
@@ -33,11 +31,8 @@ def restore(
 ) -> None:
     """Fill an empty database, SQLite or Postgres, from an export. It takes all of it or none."""
     from paceline_backend.db.database import open_database
-    from paceline_backend.exports import restore
+    from paceline_backend.exports.restore import restore as read_export
 
-    db = open_database(load_settings())
-    try:
-        rows = restore.restore(db, file)
-    finally:
-        db.engine.dispose()
+    with closing(open_database(load_settings())) as db:
+        rows = read_export(db, file)
     print(f"Restored {plural(rows, 'row')} into {db.name}.", file=sys.stderr)

@@ -18,9 +18,9 @@ from typer import Argument, Option
 from paceline_cli import options, remote
 from paceline_cli.output import print_data
 from paceline_core.errors import PacelineError
+from paceline_core.figures import number
 from paceline_core.importers.source import DateOrder, Decimal, Options, Progress
 from paceline_core.model.cases import label
-from paceline_core.report.figures import number
 from paceline_core.report.table import Table
 from paceline_core.text import plural, printable, short_commit
 

@@ -21,6 +21,8 @@ from paceline_worker.watcher import Watcher
 
 
 class _Lines(Watcher):
+    """Prints progress as plain lines."""
+
     def __init__(self, verbose: bool) -> None:
         self._verbose = verbose
 
@@ -39,6 +41,8 @@ class _Lines(Watcher):
 
 
 class _Live(_Lines):
+    """Shows progress as a bar."""
+
     def __init__(self, verbose: bool, progress: Progress) -> None:
         super().__init__(verbose)
         self._progress = progress

@@ -101,11 +101,8 @@ def list_projects(server: options.Server = None, format_name: options.Format = "
     """List projects, with what keeps any from being tracked."""
     projects = all_items(connect(server), "/api/projects")
     rows = [[p["name"], p["url"] or "", p["branch"] or "", p["problem"] or ""] for p in projects]
-    print_data(
-        {"projects": projects},
-        [Table("", ["Name", "Repository", "Branch", "Problem"], rows)],
-        format_name,
-    )
+    table = Table("", ["Name", "Repository", "Branch", "Problem"], rows)
+    print_data({"projects": projects}, [table], format_name)
 
 
 @app.command()
@@ -117,8 +114,5 @@ def deliveries(
     """Show a project's latest webhook deliveries, and what came of each."""
     items = connect(server).call("GET", f"{project_path(name)}/deliveries")["items"]
     rows = [[d["received_at"][:19], d["event"], d["state"], d["outcome"] or ""] for d in items]
-    print_data(
-        {"deliveries": items},
-        [Table("", ["Received (UTC)", "Event", "State", "Outcome"], rows)],
-        format_name,
-    )
+    table = Table("", ["Received (UTC)", "Event", "State", "Outcome"], rows)
+    print_data({"deliveries": items}, [table], format_name)

@@ -19,6 +19,7 @@ from paceline_core.errors import PacelineError
 from paceline_core.settings import Settings
 
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+_SECRETS = [f"PACELINE_{n}" for n in ("ADMIN_TOKEN", "WORKER_TOKEN", "DATABASE_URL", "BROKER_URL")]
 _RESTART_SECONDS = 5
 _STOP_SECONDS = 15
 
@@ -86,44 +87,26 @@ class _LocalWorker:
     def __init__(self, backend: Backend, address: str) -> None:
         self._backend, self._address = backend, address
         self._stopping = threading.Event()
-        self._keeper = threading.Thread(target=self._keep_running, daemon=True)
+        self._thread = threading.Thread(target=self._keep_running, daemon=True)
 
     def start(self) -> None:
-        self._keeper.start()
+        self._thread.start()
 
     def stop(self) -> None:
         self._stopping.set()
-        if self._keeper.is_alive():
-            self._keeper.join()
+        if self._thread.is_alive():
+            self._thread.join()
 
     def _keep_running(self) -> None:
-        backend, secrets = (
-            self._backend,
-            (
-                "PACELINE_ADMIN_TOKEN",
-                "PACELINE_WORKER_TOKEN",
-                "PACELINE_DATABASE_URL",
-                "PACELINE_BROKER_URL",
-            ),
-        )
+        backend, name = self._backend, f"worker of {self._address} on {socket.gethostname()}"
         with backend.db.write() as session:
-            token = replace(
-                session, f"worker of {self._address} on {socket.gethostname()}", "worker"
-            )
-        variables = {name: value for name, value in os.environ.items() if name not in secrets}
+            token = replace(session, name, "worker")
+        variables = {name: value for name, value in os.environ.items() if name not in _SECRETS}
         variables |= {"PACELINE_TOKEN": token, "PACELINE_HOME": str(backend.settings.home)}
         unproxied = os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")
         variables["no_proxy"] = f"{urlsplit(self._address).hostname},{unproxied}"
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "paceline_cli",
-            "worker",
-            "--server",
-            self._address,
-            "--embedded",
-        ]
+        command = [sys.executable, "-P", "-m", "paceline_cli", "worker", "--embedded"]
+        command += ["--server", self._address]
         while not self._stopping.is_set():
             # In a session of its own, so that Ctrl-C reaches it through us and in good order.
             with subprocess.Popen(

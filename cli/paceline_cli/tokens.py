@@ -37,14 +37,11 @@ def list_tokens(server: options.Server = None, format_name: options.Format = "ta
     """List tokens, without their secrets."""
     tokens = all_items(connect(server), "/api/tokens")
     rows = [
-        [str(t["id"]), t["name"], t["role"], t["created_at"][:10], (t["revoked_at"] or "")[:10]]
+        [t["id"], t["name"], t["role"], t["created_at"][:10], (t["revoked_at"] or "")[:10]]
         for t in tokens
     ]
-    print_data(
-        {"tokens": tokens},
-        [Table("", ["ID", "Name", "Role", "Created", "Revoked"], rows)],
-        format_name,
-    )
+    table = Table("", ["ID", "Name", "Role", "Created", "Revoked"], rows)
+    print_data({"tokens": tokens}, [table], format_name)
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""Which commits of a line slowed it, as a generator of the comparisons that it takes to know.
+"""Finds the commits that slowed cases, as a generator of the comparisons that it takes.
 
 It holds no state but what it is told, so a server can replay it from stored runs.
 """
@@ -14,6 +14,8 @@ from paceline_core.results import CaseResult
 
 @dataclass(frozen=True)
 class Probe:
+    """A comparison that the bisection asks for."""
+
     base: str
     head: str
     cases: list[str]  # Keys.
@@ -25,6 +27,8 @@ Answer = Mapping[str, CaseResult]
 
 @dataclass(frozen=True)
 class Culprit:
+    """The commit that slowed some cases."""
+
     good: str
     candidates: list[str]  # One commit, or the range that hides it; the last is known to be slow.
     results: list[CaseResult]
@@ -36,14 +40,16 @@ class Culprit:
 
 @dataclass
 class Bisection:
-    line: Sequence[str]  # From the good commit to the bad one.
+    """A search for every slowdown between two commits."""
+
+    commits: Sequence[str]  # From the good commit to the bad one.
     resolution: float
     overall: Answer = field(default_factory=dict)
     culprits: list[Culprit] = field(default_factory=list)
     _unusable: set[tuple[str, str]] = field(default_factory=set)
 
     def probes(self, cases: Collection[str]) -> Generator[Probe, Answer, None]:
-        last = len(self.line) - 1
+        last = len(self.commits) - 1
         self.overall = yield self._probe(0, last, cases)
         if last == 1:
             self._name(0, last, self.overall)
@@ -52,15 +58,15 @@ class Bisection:
         # A slowdown made of many small ones, or lost to a wrong turn, still gets its range named.
         explained = {result.key for culprit in self.culprits for result in culprit.results}
         self._name(0, last, {key: r for key, r in self.overall.items() if key not in explained})
-        self.culprits.sort(key=lambda culprit: self.line.index(culprit.commit))
+        self.culprits.sort(key=lambda culprit: self.commits.index(culprit.commit))
 
     def _search(
         self, good: int, bad: int, sizes: dict[str, float]
     ) -> Generator[Probe, Answer, None]:
         """`sizes` are the log ratios of the cases that slowed between the two."""
-        for commit in coarse_to_fine(self.line[good : bad + 1])[2:]:
+        for commit in coarse_to_fine(self.commits[good : bad + 1])[2:]:
             if cases := [key for key in sizes if (commit, key) not in self._unusable]:
-                middle = self.line.index(commit)
+                middle = self.commits.index(commit)
                 answer = yield self._probe(good, middle, cases)
                 measured = {
                     k: answer[k] for k in cases if k in answer and answer[k].change is not None
@@ -91,12 +97,12 @@ class Bisection:
         yield from self._search(middle, bad, late)
 
     def _probe(self, base: int, head: int, cases: Collection[str]) -> Probe:
-        return Probe(self.line[base], self.line[head], sorted(cases))
+        return Probe(self.commits[base], self.commits[head], sorted(cases))
 
     def _name(self, good: int, bad: int, answer: Answer) -> None:
         if slower := [result for result in answer.values() if result.verdict == "slower"]:
             self.culprits.append(
-                Culprit(self.line[good], list(self.line[good + 1 : bad + 1]), slower)
+                Culprit(self.commits[good], list(self.commits[good + 1 : bad + 1]), slower)
             )
 
 

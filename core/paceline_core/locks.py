@@ -6,14 +6,13 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import TracebackType
 from typing import Self
 
 POLL_SECONDS = 0.02
 
 
 class FileLock:
-    """Exclusive or shared. Two of these on one path exclude each other even within a process."""
+    """A lock on a path, exclusive or shared. Two exclude each other even within a process."""
 
     def __init__(self, path: Path) -> None:
         flags = os.O_RDONLY | os.O_NOFOLLOW
@@ -43,12 +42,7 @@ class FileLock:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         os.close(self._descriptor)
 
 

@@ -18,6 +18,8 @@ SideName = Literal["base", "head"]
 
 
 class Record(BaseModel):
+    """The base class of what is sent and stored. It holds no NaN."""
+
     model_config = ConfigDict(allow_inf_nan=False)
 
 
@@ -35,7 +37,7 @@ class Machine(Record):
 
 
 class Surroundings(Record):
-    """What may affect a machine's speed without being part of its identity."""
+    """Facts about the host that may affect its speed, but are no part of its identity."""
 
     kernel: Name
     driver: Name | None = None
@@ -52,7 +54,7 @@ class Fidelity(Record):
 
 
 class Figures(Record):
-    """What is known about one side of a case besides its throughput."""
+    """One side's metrics besides its throughput."""
 
     median_ms: Real
     p95_ms: Real
@@ -72,7 +74,7 @@ class Operator(Record):
 
 
 class Round(Record):
-    """Milliseconds a step in each turn. Turns of the same index were taken together."""
+    """One round's milliseconds a step, by turn. Turns of the same index were taken together."""
 
     base_ms: list[Amount] = []
     head_ms: list[Amount] = []
@@ -86,6 +88,8 @@ class Reference(Record):
 
 
 class CaseResult(Record):
+    """What measuring one case on one machine gave."""
+
     name: Name
     params: dict[Name, Value] = {}
     unit: Name = THROUGHPUT
@@ -134,6 +138,8 @@ class Origin(Record):
 
 
 class Comparison(Record):
+    """The results of a commit, alone or against a base."""
+
     base: str | None
     head: str
     uncommitted: bool = False  # Whether `head` is a snapshot of a working tree.

@@ -12,6 +12,8 @@ Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve()
 
 
 class Settings(BaseSettings):
+    """The settings of a server, a worker or a command."""
+
     model_config = SettingsConfigDict(env_prefix="PACELINE_", env_ignore_empty=True)
 
     home: Folder = Path("~/.paceline")

@@ -22,7 +22,7 @@ def queue_name(pool: str) -> str:
 
 
 class Hello(Record):
-    """Sent every few seconds, to say that a worker is alive."""
+    """A worker's sign of life, sent every few seconds."""
 
     id: Slug
     name: Name
@@ -35,10 +35,14 @@ class Hello(Record):
 
 
 class Welcome(Record):
+    """The answer to a hello."""
+
     broker_url: str
 
 
 class Claim(Record):
+    """A worker's request for a job."""
+
     worker: Slug
 
 
@@ -70,6 +74,8 @@ class JobSpec(Record):
 
 
 class Heartbeat(Record):
+    """Renews a job's lease, and brings its new log."""
+
     sequence: Count  # A repeat of the last one adds nothing to the log.
     log: Text = ""
     activity: Text = ""
@@ -77,6 +83,8 @@ class Heartbeat(Record):
 
 
 class Upload(Record):
+    """A finished case."""
+
     result: CaseResult
     surroundings: Surroundings
     reference_lost: bool = False
@@ -90,6 +98,8 @@ class Upload(Record):
 
 
 class JobOutcome(Record):
+    """How a job ended."""
+
     # "returned": to be tried again. With no error, the worker is merely shutting down.
     state: Literal["done", "failed", "returned"]
     error: Text | None = None

@@ -10,6 +10,8 @@ from paceline_core.wire import PROTOCOL, PROTOCOL_HEADER
 
 
 class Client:
+    """A connection to a Paceline server's API."""
+
     def __init__(self, url: str, token: str | None) -> None:
         self.url = url.rstrip("/")
         if not self.url.startswith(("http://", "https://")):

@@ -117,7 +117,7 @@ class Workspace:
 
     def bisect(self, good: str, bad: str, watcher: Watcher) -> tuple[Bisection, int]:
         """What it found, and how many comparisons that took."""
-        line = self.repository.line(self.commit(good), self.commit(bad))
+        line = self.repository.commits_between(self.commit(good), self.commit(bad))
         bisection, count = Bisection(line, self.measure.resolution), 0
         probes = bisection.probes([case.key for case in self.cases])
         with contextlib.suppress(StopIteration):

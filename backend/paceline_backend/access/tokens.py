@@ -26,9 +26,7 @@ def allows(token: Token, role: Role) -> bool:
 
 
 def find(session: Session, secret: str) -> Token | None:
-    return session.scalar(
-        select(Token).where(Token.digest == _digest(secret), Token.revoked_at.is_(None))
-    )
+    return session.scalar(select(Token).filter_by(digest=_digest(secret), revoked_at=None))
 
 
 def create(session: Session, name: str, role: Role) -> tuple[Token, str]:
@@ -82,8 +80,7 @@ def provide_tokens(backend: Backend) -> str | None:
 
 
 def _admins(session: Session) -> list[Token]:
-    live = select(Token).where(Token.role == "admin", Token.revoked_at.is_(None))
-    return list(session.scalars(live))
+    return list(session.scalars(select(Token).filter_by(role="admin", revoked_at=None)))
 
 
 def _new_secret() -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from paceline_backend.alerts.bisection_result import conclude, give_up
+from paceline_backend.alerts.bisection_result import changes_of, conclude, give_up
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
 from paceline_backend.db.locks import lock_history
@@ -24,15 +24,11 @@ from paceline_core.model.cases import Size
 
 
 def investigate(backend: Backend) -> None:
-    with backend.db.read() as session:
-        pending = select(Change.project_id).where(Change.confirmation == "pending").distinct()
-        project_ids = session.scalars(pending).all()
-    for project_id in project_ids:
+    pending = select(Change.project_id).filter_by(confirmation="pending").distinct()
+    for project_id in backend.db.fetch(pending):
         with backend.db.write() as session:
             _open_investigations(session, project_id)
-    with backend.db.read() as session:
-        active = session.scalars(select(Investigation).where(Investigation.active)).all()
-    for investigation in active:
+    for investigation in backend.db.fetch(select(Investigation).where(Investigation.active)):
         try:
             _advance(backend, investigation)
         except PacelineError as error:
@@ -41,7 +37,7 @@ def investigate(backend: Backend) -> None:
 
 
 class _Place(NamedTuple):
-    """Changes that share this are investigated together."""
+    """Where and how a change was measured. Those that share it are investigated together."""
 
     first: int
     last: int
@@ -67,7 +63,7 @@ def _open_investigations(session: Session, project_id: int) -> None:
 def _covers(investigation: Investigation, change: Change) -> bool:
     """A bisection's own points show steps too."""
     same_series = change.series_id in investigation.series.values()
-    return same_series and change.commit.sha in investigation.line[1:]
+    return same_series and change.commit.sha in investigation.commits[1:]
 
 
 def _place(session: Session, change: Change) -> _Place | None:
@@ -87,11 +83,13 @@ def _place(session: Session, change: Change) -> _Place | None:
 
 
 def _open(session: Session, project_id: int, place: _Place, changes: dict[str, Change]) -> None:
-    line = select(Commit.sha).filter_by(project_id=project_id).order_by(Commit.position)
+    commits = select(Commit.sha).filter_by(project_id=project_id).order_by(Commit.position)
     latest = select(Run.project_file).filter_by(project_id=project_id).order_by(Run.id.desc())
     investigation = Investigation(
         project_id=project_id,
-        line=list(session.scalars(line.where(Commit.position.between(place.first, place.last)))),
+        commits=list(
+            session.scalars(commits.where(Commit.position.between(place.first, place.last)))
+        ),
         series={key: change.series_id for key, change in changes.items()},
         pool=place.pool,
         size=place.size,
@@ -105,15 +103,12 @@ def _open(session: Session, project_id: int, place: _Place, changes: dict[str, C
 
 
 def _advance(backend: Backend, investigation: Investigation) -> None:
-    bisection = Bisection(investigation.line, investigation.resolution)
+    bisection = Bisection(investigation.commits, investigation.resolution)
     with backend.db.read() as session:
         if investigation.runs and session.get_one(Run, investigation.runs[-1]).state in UNFINISHED:
             return
         project = session.get_one(Project, investigation.project_id)
-        wanted = select(Change.id).filter_by(
-            investigation_id=investigation.id, confirmation="investigating"
-        )
-        if not session.scalar(wanted.limit(1)):
+        if not changes_of(session, investigation):
             raise PacelineError("Its commits are no longer on the branch.")
         probe = _replay(session, investigation, bisection)
     mirror = ProjectMirror(backend.settings, project)
@@ -154,8 +149,7 @@ def _ask(
 
 def _spent(backend: Backend, project: Project) -> int:
     query = select(func.count(Run.id)).filter_by(project_id=project.id, kind="investigation")
-    with backend.db.read() as session:
-        return session.scalar(query.where(Run.created_at > now() - timedelta(days=1))) or 0
+    return backend.db.fetch(query.where(Run.created_at > now() - timedelta(days=1)))[0]
 
 
 def _replay(session: Session, investigation: Investigation, bisection: Bisection) -> Probe | None:
@@ -168,7 +162,7 @@ def _replay(session: Session, investigation: Investigation, bisection: Bisection
             if job.state != "done" and job.unbuilt != probe.head:
                 why = (job.error or job.state).partition("\n")[0]
                 raise PacelineError(f"Run {run.id} didn't finish: {why}")
-            probe = probes.send(by_case(s.result for s in stored_results(session, run.id)))
+            probe = probes.send(by_case(stored_results(session, run.id)))
     except StopIteration:
         return None
     return probe

@@ -48,14 +48,17 @@ def give_up(session: Session, investigation_id: int, why: str) -> None:
     _look_again(session, changes)
 
 
+def changes_of(session: Session, investigation: Investigation) -> Sequence[Change]:
+    """Those that still wait for it."""
+    own = select(Change).filter_by(investigation_id=investigation.id)
+    return session.scalars(own.filter_by(confirmation="investigating")).all()
+
+
 def _close(session: Session, investigation_id: int) -> tuple[Investigation, Sequence[Change]]:
     investigation = session.get_one(Investigation, investigation_id)
     lock_history(session, investigation.project_id)
     investigation.active = False
-    query = select(Change).filter_by(
-        investigation_id=investigation_id, confirmation="investigating"
-    )
-    return investigation, session.scalars(query).all()
+    return investigation, changes_of(session, investigation)
 
 
 def _look_again(session: Session, changes: Sequence[Change]) -> None:

@@ -14,7 +14,7 @@ from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
 from paceline_backend.db.events import SeriesMerged
 from paceline_backend.db.locks import lock_history
-from paceline_backend.db.models.alerts import SETTLED, UNDECIDED, WITHDRAWN, Change
+from paceline_backend.db.models.alerts import SETTLED, STANDING, UNDECIDED, WITHDRAWN, Change
 from paceline_backend.db.models.history import Series
 from paceline_backend.db.models.projects import Commit
 from paceline_core.metrics.fidelity import fidelity_dropped
@@ -29,12 +29,10 @@ _SPEED = ("step", "drift")  # One change may be taken for either as points arriv
 def detect(backend: Backend, calm: timedelta = timedelta(0)) -> None:
     """It passes over series written to within `calm`: a burst of posts is looked at once."""
     until = time.monotonic() + _BATCH_SECONDS
+    stale = select(Series.id).where(Series.stale_from.is_not(None))
     while time.monotonic() < until:
-        due = select(Series.id).where(
-            Series.stale_from.is_not(None), Series.updated_at <= now() - calm
-        )
-        with backend.db.read() as session:
-            series_ids = session.scalars(due.order_by(Series.updated_at).limit(_AT_ONCE)).all()
+        due = stale.where(Series.updated_at <= now() - calm)
+        series_ids = backend.db.fetch(due.order_by(Series.updated_at).limit(_AT_ONCE))
         for series_id in series_ids:
             examine(backend, series_id)
         if len(series_ids) < _AT_ONCE:
@@ -81,7 +79,7 @@ def _changes_in_play(session: Session, series: Series, window: Window) -> list[C
     in_play = or_(
         Commit.position >= window.start,
         Commit.position.is_(None),
-        Change.worse & (Change.state == "open") & Change.confirmation.not_in(WITHDRAWN),
+        Change.worse & (Change.state == "open") & STANDING,
     )
     query = select(Change).join(Change.commit).where(Change.series_id == series.id, in_play)
     return list(session.scalars(query.order_by(Change.id)))
@@ -180,8 +178,6 @@ def _position(change: Change) -> int:
 
 
 def _has_its_fidelity_back(change: Change, window: Window) -> bool:
-    latest = (
-        window.samples[-1].details.get("fidelity") if window.samples and window.at_tip else None
-    )
+    latest = window.at_tip and window.samples and window.samples[-1].details.get("fidelity")
     before = Fidelity(**change.details["fidelity_before"])
-    return latest is not None and not fidelity_dropped(before, Fidelity(**latest))
+    return not fidelity_dropped(before, Fidelity(**latest)) if latest else False

@@ -59,11 +59,8 @@ def _deserves_alert(change: Change) -> bool:
 
 def _stays(alert: Alert, change: Change) -> bool:
     # A drift's end moves with every new point, and its alert mustn't follow it about.
-    return (
-        alert.commit_id == change.commit_id
-        or change.kind == "drift"
-        or change.confirmation in WITHDRAWN
-    )
+    anywhere = change.kind == "drift" or change.confirmation in WITHDRAWN
+    return anywhere or alert.commit_id == change.commit_id
 
 
 def _holds(alert: Alert, change: Change) -> bool:
@@ -77,12 +74,7 @@ def _alert_for(session: Session, change: Change, old: Alert | None) -> Alert:
         old.commit_id = change.commit_id
         return old
     if alert is None:
-        alert = Alert(
-            project_id=change.project_id,
-            commit_id=change.commit_id,
-            state=change.state,
-            announced=False,
-        )
+        alert = Alert(project_id=change.project_id, commit_id=change.commit_id, state=change.state)
         session.add(alert)
         session.flush()
     elif alert.triaged_by and change.state == "open":

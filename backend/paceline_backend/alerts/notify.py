@@ -1,7 +1,6 @@
 """Decides what is worth a notification: an alert, once, and a project whose data has stopped."""
 
 from datetime import timedelta
-from urllib.parse import quote
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -15,7 +14,8 @@ from paceline_backend.db.models.alerts import Alert
 from paceline_backend.db.models.history import Point, Series
 from paceline_backend.db.models.projects import Commit, Project
 from paceline_backend.notifications.outbox import add_notice
-from paceline_core.report import figures
+from paceline_backend.projects.lookup import project_path
+from paceline_core import figures
 from paceline_core.settings import Settings
 
 # An alert waits this long for its investigation, and this long for other series to be looked at.
@@ -25,10 +25,9 @@ _LISTED = 10
 
 
 def notify(backend: Backend) -> None:
+    unannounced = select(Alert.id, Alert.project_id).where(~Alert.announced, Alert.state == "open")
     with backend.db.read() as session:
-        waiting = session.execute(
-            select(Alert.id, Alert.project_id).where(~Alert.announced, Alert.state == "open")
-        ).all()
+        waiting = session.execute(unannounced).all()
         unwarned = session.scalars(select(Project).where(~Project.silence_announced))
         quiet = [project.id for project in unwarned if silence(session, backend.settings, project)]
     for alert_id, project_id in waiting:
@@ -59,7 +58,7 @@ def silence(session: Session, settings: Settings, project: Project) -> str | Non
 def _announce_silence(backend: Backend, session: Session, project: Project) -> None:
     if text := silence(session, backend.settings, project):
         project.silence_announced = True
-        link = f"{backend.public_url}/projects/{quote(project.name, safe='')}"
+        link = backend.public_url + project_path(project.name)
         add_notice(session, project, f"{project.name}: no new results", f"{text}\n{link}")
 
 

@@ -2,28 +2,39 @@
 
 import re
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
 from paceline_backend.alerts.groups import members
-from paceline_backend.db.models.alerts import UNDECIDED, WITHDRAWN, Alert, Change, Investigation
+from paceline_backend.db.models.alerts import (
+    UNDECIDED,
+    WITHDRAWN,
+    Alert,
+    Change,
+    Investigation,
+    Triage,
+)
 from paceline_backend.db.models.projects import Commit, Project
 from paceline_backend.db.models.pulls import Pull
 from paceline_backend.db.models.runs import Run
 from paceline_backend.projects.schemas import CommitView
-from paceline_backend.schemas import View
-from paceline_core.report import figures
+from paceline_backend.schemas import Page, Paging, View
+from paceline_core import figures
 from paceline_core.results import Operator
 from paceline_core.text import plural
 
+_NOT_IN_DETAILS = ("recent", "interval", "operators")
 _PULL_IN_SUBJECT = re.compile(
     r"^Merge pull request #(\d{1,9})\b|\(#(\d{1,9})\)(?: from .* into .*)?$"
 )
 
 
 class ChangeView(View):
+    """A step or drift in one series."""
+
     id: int
     series: int
     label: str
@@ -45,6 +56,8 @@ class ChangeView(View):
 
 
 class Probe(View):
+    """One comparison of an alert's bisection."""
+
     run: int
     base: str
     commit: str
@@ -53,6 +66,8 @@ class Probe(View):
 
 
 class AlertView(View):
+    """An alert, with its changes and its bisection."""
+
     id: int
     project: str
     state: str
@@ -70,9 +85,7 @@ class AlertView(View):
 
 
 def change_view(change: Change) -> ChangeView:
-    details = {
-        k: v for k, v in change.details.items() if k not in ("recent", "interval", "operators")
-    }
+    details = {key: v for key, v in change.details.items() if key not in _NOT_IN_DETAILS}
     return ChangeView(
         id=change.id,
         series=change.series_id,
@@ -118,24 +131,27 @@ def alert_view(session: Session, alert: Alert) -> AlertView:
         note=alert.note,
         triaged_by=alert.triaged_by,
         changes=views,
-        comparisons=[
-            Probe(
-                run=run.id,
-                base=run.base.sha,
-                commit=run.commit.sha,
-                state=run.state,
-                summary=run.tally.get("summary"),
-            )
-            for run in runs
-            if run.base
-        ],
+        comparisons=[_probe(run, run.base) for run in runs if run.base],
         created_at=alert.created_at,
     )
+
+
+def list_alerts(
+    session: Session, project: Project, paging: Paging, state: Triage | None
+) -> Page[AlertView]:
+    query = select(Alert).filter_by(project_id=project.id)
+    query = query.filter_by(state=state) if state else query
+    return paging.page(session, query, Alert.id, partial(alert_view, session), newest_first=True)
 
 
 def open_alerts(session: Session, project: Project) -> int:
     query = select(func.count(Alert.id)).filter_by(project_id=project.id, state="open")
     return session.scalar(query) or 0
+
+
+def _probe(run: Run, base: Commit) -> Probe:
+    summary = run.tally.get("summary")
+    return Probe(run=run.id, base=base.sha, commit=run.commit.sha, state=run.state, summary=summary)
 
 
 def _summary(changes: list[ChangeView]) -> str:
@@ -148,8 +164,7 @@ def _summary(changes: list[ChangeView]) -> str:
 
 def _pull_number(session: Session, commit: Commit) -> int | None:
     merged = or_(Pull.merge_sha == commit.sha, Pull.head == commit.sha)
-    number = session.scalar(
-        select(Pull.number).where(Pull.project_id == commit.project_id, merged).limit(1)
-    )
+    own = select(Pull.number).filter_by(project_id=commit.project_id)
+    number = session.scalar(own.where(merged).limit(1))
     found = _PULL_IN_SUBJECT.search(commit.subject)
     return number or (int(found[1] or found[2]) if found else None)

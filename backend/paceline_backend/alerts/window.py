@@ -29,6 +29,8 @@ _MACHINE_POINTS = 10
 
 
 class Sample(NamedTuple):
+    """A point, as detection reads it."""
+
     commit_id: int
     position: int
     value: float
@@ -39,6 +41,8 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True)
 class Finding:
+    """A change that the window shows, stored or not."""
+
     kind: ChangeKind
     first: int  # Indices of the samples before and after it.
     last: int
@@ -56,6 +60,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class Window:
+    """Consecutive points of one series."""
+
     samples: list[Sample]
     start: int  # The position from which it holds every point of the series.
     judged: range  # The indices that it has enough context for.

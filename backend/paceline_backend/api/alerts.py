@@ -3,10 +3,10 @@ from typing import Annotated
 from fastapi import APIRouter
 from sqlalchemy import select
 
-from paceline_backend.alerts import groups
+from paceline_backend.alerts import groups, queries
 from paceline_backend.alerts.queries import AlertView, ChangeView, alert_view, change_view
 from paceline_backend.db.models.access import Token
-from paceline_backend.db.models.alerts import WITHDRAWN, Alert, Change, Triage
+from paceline_backend.db.models.alerts import STANDING, Change, Triage
 from paceline_backend.schemas import Body, Page
 from paceline_backend.web.dependencies import BackendDep, Number, PagingDep, ProjectDep
 from paceline_backend.web.guards import READ, WRITE
@@ -16,6 +16,8 @@ router = APIRouter(prefix="/api", tags=["alerts"])
 
 
 class Decision(Body):
+    """A triage of an alert."""
+
     state: Triage
     note: Note | None = None
 
@@ -27,25 +29,17 @@ def list_changes(
     """With `everything`, also changes of the machine, and those that didn't hold up."""
     query = select(Change).where(Change.project_id == project.id)
     if not everything:
-        query = query.where(Change.kind != "machine", Change.confirmation.not_in(WITHDRAWN))
+        query = query.where(Change.kind != "machine", STANDING)
     with backend.db.read() as session:
         return paging.page(session, query, Change.id, change_view)
 
 
 @router.get("/projects/{name}/alerts", dependencies=[READ])
 def list_alerts(
-    backend: BackendDep,
-    project: ProjectDep,
-    paging: PagingDep,
-    state: Triage | None = None,
+    backend: BackendDep, project: ProjectDep, paging: PagingDep, state: Triage | None = None
 ) -> Page[AlertView]:
-    query = select(Alert).where(
-        Alert.project_id == project.id, *([Alert.state == state] if state else [])
-    )
     with backend.db.read() as session:
-        return paging.page(
-            session, query, Alert.id, lambda alert: alert_view(session, alert), newest_first=True
-        )
+        return queries.list_alerts(session, project, paging, state)
 
 
 @router.get("/alerts/{id}", dependencies=[READ])

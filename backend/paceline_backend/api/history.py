@@ -16,11 +16,15 @@ router = APIRouter(prefix="/api", tags=["history"])
 
 
 class Exclusion(Body):
+    """A point to leave out, or to let back in."""
+
     commit: Name
     excluded: bool = True
 
 
 class Merge(Body):
+    """The series to merge into."""
+
     into: Number
 
 

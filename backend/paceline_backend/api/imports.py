@@ -33,6 +33,8 @@ _FILE_BODY = {
 
 
 class Upload(Body):
+    """How to read an uploaded file."""
+
     file: Name = Field("upload", description="The file's name.")
     dry_run: bool = False
     commit: Name | None = None
@@ -50,6 +52,8 @@ class Upload(Body):
 
 
 class Imported(View):
+    """What was read from a file."""
+
     format: str
     count: int
     results: list[dict[str, Any]] = Field(description=f"The first {_PREVIEWED}.")
@@ -58,6 +62,8 @@ class Imported(View):
 
 
 class Publication(Body):
+    """How many batches the import has."""
+
     batches: Annotated[Number, Field(gt=0)]
 
 

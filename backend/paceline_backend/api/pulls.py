@@ -24,6 +24,8 @@ router = APIRouter(tags=["pull requests"])
 
 
 class DeliveryView(View):
+    """A webhook's delivery, and what came of it."""
+
     id: int
     guid: str
     event: str
@@ -33,11 +35,15 @@ class DeliveryView(View):
 
 
 class ForgeCheck(View):
+    """The webhook's address, and the rights that the token lacks."""
+
     webhook_url: str
     problems: list[str]
 
 
 class Accepting(Body):
+    """Why a regression is accepted."""
+
     reason: Note
     head: str | None = Field(
         None, description="The full hash meant. Refused if no longer the head."

@@ -19,6 +19,8 @@ Offset = Annotated[int, Query(ge=0, lt=2**63)]
 
 
 class Accepted(View):
+    """A run that was asked for."""
+
     id: int
 
 

@@ -14,11 +14,15 @@ router = APIRouter(prefix="/api/tokens", tags=["tokens"], dependencies=[ADMIN])
 
 
 class NewToken(Body):
+    """A token to create."""
+
     name: Name
     role: Role = "write"
 
 
 class TokenView(View):
+    """A token, without its secret."""
+
     id: int
     name: str
     role: str
@@ -27,6 +31,8 @@ class TokenView(View):
 
 
 class CreatedToken(TokenView):
+    """A new token, with its secret."""
+
     token: str
 
 

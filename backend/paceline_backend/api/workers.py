@@ -13,10 +13,14 @@ router = APIRouter(prefix="/api", tags=["workers"])
 
 
 class NewWorker(Body):
+    """The pool that a worker is to join."""
+
     pool: Slug
 
 
 class Invitation(View):
+    """What a new worker needs to connect."""
+
     server: str
     broker_url: str
     token: str

@@ -3,20 +3,19 @@
 import dataclasses
 from typing import Literal
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from sqlalchemy import func, select
 
 from paceline_backend.alerts.groups import get_alert
-from paceline_backend.alerts.queries import alert_view
-from paceline_backend.dashboard.downloads import Format, change_rows, download
-from paceline_backend.dashboard.rows import ListingDep
-from paceline_backend.dashboard.trends import Scope, trend_chart
+from paceline_backend.alerts.queries import alert_view, list_alerts
+from paceline_backend.dashboard.row_filter import RowFilterDep
+from paceline_backend.dashboard.trends import ChartScope, trend_chart
+from paceline_backend.dashboard.visit import VisitDep
 from paceline_backend.db.models.alerts import Alert, Triage
 from paceline_backend.db.models.history import Point
 from paceline_backend.db.models.projects import Project
 from paceline_backend.history.series import get_series
-from paceline_backend.web.dependencies import BackendDep, Number, PagingDep, ProjectDep
-from paceline_backend.web.templates import render
+from paceline_backend.web.dependencies import Number, PagingDep, ProjectDep
 
 router = APIRouter()
 
@@ -27,72 +26,39 @@ _BEFORE, _AFTER = 100, 50  # Points of the chart.
 
 @router.get("/projects/{name}/alerts")
 def alerts_page(
-    request: Request,
-    backend: BackendDep,
-    project: ProjectDep,
-    paging: PagingDep,
-    state: Triage | Literal["all"] = "open",
-    format_name: Format = None,
+    visit: VisitDep, project: ProjectDep, paging: PagingDep, state: Triage | Literal["all"] = "open"
 ) -> Response:
-    query = select(Alert).where(
-        Alert.project_id == project.id, *([] if state == "all" else [Alert.state == state])
-    )
-    counted = (
-        select(Alert.state, func.count())
-        .where(Alert.project_id == project.id)
-        .group_by(Alert.state)
-    )
-    paging = paging if format_name else dataclasses.replace(paging, limit=_ALERTS)
-    with backend.db.read() as session:
-        page = paging.page(
-            session, query, Alert.id, lambda alert: alert_view(session, alert), newest_first=True
-        )
-        counts = {name: count for name, count in session.execute(counted)}  # noqa: C416
-    if format_name:
-        rows = (
-            alert.model_dump(exclude={"changes", "comparisons"}) | {"commit": alert.commit.sha}
-            for alert in page.items
-        )
-        return download(format_name, "alerts", rows)
-    return render(
-        request, "alerts.html", {"project": project, "page": page, "state": state, "counts": counts}
-    )
+    counted = select(Alert.state, func.count()).filter_by(project_id=project.id)
+    paging = paging if visit.format else dataclasses.replace(paging, limit=_ALERTS)
+    with visit.backend.db.read() as session:
+        page = list_alerts(session, project, paging, None if state == "all" else state)
+        counts = dict(session.execute(counted.group_by(Alert.state)).all())
+    if visit.format:
+        nested = {"changes", "comparisons"}
+        rows = (a.model_dump(exclude=nested) | {"commit": a.commit.sha} for a in page.items)
+        return visit.download("alerts", rows)
+    return visit.page("alerts.html", project=project, page=page, state=state, counts=counts)
 
 
 @router.get("/alerts/{id}")
 def alert_page(
-    request: Request,
-    backend: BackendDep,
+    visit: VisitDep,
     id: Number,
-    listing: ListingDep,
+    listing: RowFilterDep,
     series: Number | None = None,
     table: Literal["changes", "comparisons"] = "changes",
-    format_name: Format = None,
 ) -> Response:
-    with backend.db.read() as session:
+    with visit.backend.db.read() as session:
         alert = get_alert(session, id)
         view, project = alert_view(session, alert), session.get_one(Project, alert.project_id)
-        if format_name:
-            rows = change_rows(view.changes) if table == "changes" else map(vars, view.comparisons)
-            return download(format_name, f"alert-{id}-{table}", rows)
-        chosen = next(
-            (change for change in view.changes if change.series == series), view.changes[0]
-        )
-        later = select(Point.position).where(
-            Point.series_id == chosen.series, Point.position >= (alert.commit.position or 0)
-        )
-        until = session.scalar(later.order_by(Point.position).offset(_AFTER).limit(1))
-        chart = trend_chart(
-            session,
-            project,
-            [get_series(session, chosen.series)],
-            Scope(last=_BEFORE + _AFTER, until=until),
-        )
-    context = {
-        "project": project,
-        "alert": view,
-        "chosen": chosen,
-        "chart": chart,
-        "page": listing.slice(view.changes, _CHANGES),
-    }
-    return render(request, "alert.html", context)
+        if visit.format:
+            rows = (each.model_dump(exclude={"details"}) for each in getattr(view, table))
+            return visit.download(f"alert-{id}-{table}", rows)
+        chosen = next((each for each in view.changes if each.series == series), view.changes[0])
+        later = select(Point.position).filter_by(series_id=chosen.series).order_by(Point.position)
+        later = later.where(Point.position >= (alert.commit.position or 0))
+        until = session.scalar(later.offset(_AFTER).limit(1))
+        scope = ChartScope(last=_BEFORE + _AFTER, until=until)
+        chart = trend_chart(session, project, [get_series(session, chosen.series)], scope)
+    shown = {"chosen": chosen, "chart": chart, "page": listing.slice(view.changes, _CHANGES)}
+    return visit.page("alert.html", project=project, alert=view, **shown)

@@ -1,16 +1,14 @@
 """Badges for READMEs."""
 
 from fastapi import APIRouter, Request, Response
-from sqlalchemy import select
 
 from paceline_backend.alerts.notify import silence
 from paceline_backend.alerts.queries import open_alerts
-from paceline_backend.db.models.history import Point
-from paceline_backend.history.queries import in_trend
+from paceline_backend.history.queries import latest_value
 from paceline_backend.history.series import get_series
 from paceline_backend.web.dependencies import BackendDep, Number, ProjectDep
 from paceline_backend.web.templates import render
-from paceline_core.report import figures
+from paceline_core import figures
 from paceline_core.text import plural, printable
 
 router = APIRouter()
@@ -32,9 +30,7 @@ def project_badge(request: Request, backend: BackendDep, project: ProjectDep) ->
 def series_badge(request: Request, backend: BackendDep, id: Number) -> Response:
     with backend.db.read() as session:
         series = get_series(session, id)
-        value = session.scalar(
-            select(Point.value).where(*in_trend(series.id)).order_by(Point.position.desc()).limit(1)
-        )
+        value = session.scalar(latest_value(series.id))
     text = f"{figures.number(value)} {series.unit}" if value else "no data"
     return _badge(request, printable(series.name)[:40], printable(text), _BLUE if value else _GREY)
 

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from sqlalchemy.orm import Session
 
-from paceline_backend.dashboard.rows import Listing
-from paceline_backend.dashboard.trends import Scope, trend_chart
+from paceline_backend.dashboard.row_filter import RowFilter
+from paceline_backend.dashboard.trends import ChartScope, trend_chart
 from paceline_backend.db.models.projects import Project
 from paceline_backend.history.series import get_series
 from paceline_backend.runs.queries import CaseView, timings
@@ -18,29 +18,22 @@ CaseTable = Literal["cases", "operators"]
 
 _ROWS = 100
 _PLOTTED = 40
+_PLOTTED_FIELDS = {"id", "change", "interval", "verdict"}
 _SWEEPS = 8
 _MOST_OPEN = 10
-_COLUMNS: dict[str, Callable[[CaseView], Any]] = {
-    "case": lambda case: case.label,
-    "head": lambda case: case.head,
-    "base": lambda case: case.base,
-    "change": lambda case: case.change,
-    "verdict": lambda case: case.verdict,
-}
+_DOWNLOADED = {"name", "params", "machine", "unit", "head", "base", "change", "verdict"}
 
 
 def cases_context(
     session: Session,
     project: Project,
     cases: Sequence[CaseView],
-    listing: Listing,
+    listing: RowFilter,
     opened: Sequence[int],
-    history: Scope,
+    history: ChartScope,
 ) -> dict[str, Any]:
-    found = worst_first(
-        case for case in cases if listing.matches(case.label, case.machine, case.verdict)
-    )
-    page = listing.slice(listing.ordered(found, _COLUMNS), _ROWS)
+    found = worst_first(c for c in cases if listing.matches(c.label, c.machine, c.verdict))
+    page = listing.slice(listing.ordered(found), _ROWS)
     machines = list(dict.fromkeys(case.machine for case in cases))
 
     def name(case: CaseView, text: str) -> str:
@@ -55,11 +48,7 @@ def cases_context(
         if case.id in opened[-_MOST_OPEN:]
     }
     changes = [
-        {
-            "id": case.id,
-            "name": name(case, case.label),
-            **case.model_dump(include={"change", "interval", "verdict"}),
-        }
+        case.model_dump(include=_PLOTTED_FIELDS) | {"name": name(case, case.label)}
         for case in page.rows
         if case.change is not None
     ]
@@ -85,21 +74,7 @@ def case_rows(cases: Sequence[CaseView], table: CaseTable = "cases") -> list[dic
         ]
     rows = []
     for case in worst_first(cases):
-        row = case.model_dump(
-            include={
-                "name",
-                "params",
-                "machine",
-                "unit",
-                "head",
-                "base",
-                "change",
-                "verdict",
-                "output",
-                "rounds",
-                "reason",
-            }
-        )
+        row = case.model_dump(include=_DOWNLOADED | {"output", "rounds", "reason"})
         row["interval_low"], row["interval_high"] = case.interval or (None, None)
         for side, figures in (("head", case.head_figures), ("base", case.base_figures)):
             flat = figures.model_dump(exclude_none=True) if figures else {}
@@ -116,9 +91,8 @@ def _sweeps(
     for case in cases:
         if isinstance(batch := case.params.get("batch"), int | float) and case.head:
             others = {key: value for key, value in case.params.items() if key != "batch"}
-            groups.setdefault(name(case, label(case.name, others)), []).append(
-                (batch, case.head, case.base)
-            )
+            points = groups.setdefault(name(case, label(case.name, others)), [])
+            points.append((batch, case.head, case.base))
     sweeps = [
         {"name": text, "points": sorted(points, key=lambda p: p[0])}
         for text, points in groups.items()

@@ -14,6 +14,8 @@ from paceline_core.model.cases import spell
 
 @dataclass(frozen=True)
 class Entry:
+    """A series, as far as filters need it."""
+
     id: int
     label: str
     machine: str
@@ -22,6 +24,8 @@ class Entry:
 
 
 class Catalogue:
+    """A project's series, and the values to filter them by."""
+
     def __init__(self, entries: Iterable[Entry]) -> None:
         self.entries = sorted(entries, key=lambda entry: (_naturally(entry.label), entry.machine))
         self.suites = sorted({entry.suite for entry in self.entries if entry.suite})

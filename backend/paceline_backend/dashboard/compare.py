@@ -1,35 +1,31 @@
 """The Compare page: what changed between two commits, tags, dates or machines?"""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Response
 from sqlalchemy import select
 
-from paceline_backend.dashboard.downloads import Format, download
-from paceline_backend.dashboard.rows import ListingDep
+from paceline_backend.dashboard.row_filter import RowFilterDep
+from paceline_backend.dashboard.visit import VisitDep
 from paceline_backend.db.models.projects import Commit
-from paceline_backend.history.comparison import Pair, find_side, mean_gain, pair_up
+from paceline_backend.history.comparison import find_side, mean_gain, pair_up
 from paceline_backend.history.series import machines_of
-from paceline_backend.web.dependencies import BackendDep, ProjectDep
-from paceline_backend.web.templates import render
+from paceline_backend.web.dependencies import ProjectDep
 from paceline_core.errors import PacelineError
 from paceline_core.model.fields import Text
 
 router = APIRouter()
 
 _ROWS = 100
-_COLUMNS: dict[str, Callable[[Pair], Any]] = {
-    "case": lambda pair: pair.label,
-    "head": lambda pair: pair.head,
-    "base": lambda pair: pair.base,
-    "change": lambda pair: pair.change,
-}
+_DOWNLOADED = ("name", "params", "machine", "unit", "head", "base", "change")
 
 
 @dataclass(frozen=True)
-class Asked:
+class ComparedSides:
+    """The two sides, as typed into the form."""
+
     base: Text = ""
     head: Text = ""
     base_machine: Text = ""
@@ -38,50 +34,30 @@ class Asked:
 
 @router.get("/projects/{name}/compare")
 def compare_page(
-    request: Request,
-    backend: BackendDep,
+    visit: VisitDep,
     project: ProjectDep,
-    asked: Annotated[Asked, Depends()],
-    listing: ListingDep,
-    format_name: Format = None,
+    asked: Annotated[ComparedSides, Depends()],
+    listing: RowFilterDep,
 ) -> Response:
-    context: dict[str, Any] = {
-        "project": project,
-        "asked": asked,
-        "listing": listing,
-        "sides": None,
-        "problem": None,
-    }
+    context: dict[str, Any] = {"asked": asked, "listing": listing, "sides": None, "problem": None}
     machines = (asked.base_machine or asked.head_machine, asked.head_machine or asked.base_machine)
-    with backend.db.read() as session:
+    whens = ((asked.base or asked.head).strip(), asked.head.strip())
+    with visit.backend.db.read() as session:
         context["machines"] = machines_of(session, project.id)
         tags = select(Commit.tag).where(Commit.project_id == project.id, Commit.tag.is_not(None))
         context["tags"] = session.scalars(tags.order_by(Commit.time.desc()).limit(50)).all()
         try:
-            if asked.base or machines[0] != machines[1] or format_name:
-                whens = ((asked.base or asked.head).strip(), asked.head.strip())
-                sides = [
-                    find_side(session, backend.settings, project, *side)
-                    for side in zip(whens, machines, strict=True)
-                ]
-                pairs = [
-                    pair
-                    for pair in pair_up(session, *sides)
-                    if listing.matches(pair.label, pair.machine)
-                ]
-                if format_name:
-                    return download(format_name, "comparison", map(_row, pairs))
-                page = listing.slice(listing.ordered(pairs, _COLUMNS), _ROWS)
+            if asked.base or machines[0] != machines[1] or visit.format:
+                find = partial(find_side, session, visit.backend.settings, project)
+                sides = list(map(find, whens, machines))
+                pairs = [p for p in pair_up(session, *sides) if listing.matches(p.label, p.machine)]
+                if visit.format:
+                    rows = ({key: getattr(pair, key) for key in _DOWNLOADED} for pair in pairs)
+                    return visit.download("comparison", rows)
+                page = listing.slice(listing.ordered(pairs), _ROWS)
                 context |= {"sides": sides, "page": page, "mean": mean_gain(pairs)}
         except PacelineError as error:
-            if format_name:
+            if visit.format:
                 raise
             context["problem"] = str(error)
-    return render(request, "compare.html", context)
-
-
-def _row(pair: Pair) -> dict[str, Any]:
-    return {
-        key: getattr(pair, key)
-        for key in ("name", "params", "machine", "unit", "head", "base", "change")
-    }
+    return visit.page("compare.html", project=project, **context)

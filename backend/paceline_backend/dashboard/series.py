@@ -4,20 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Response
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from paceline_backend.alerts.queries import change_view
-from paceline_backend.dashboard.downloads import Format, change_rows, download
-from paceline_backend.dashboard.trends import Scope, trend_chart
-from paceline_backend.db.models.alerts import WITHDRAWN, Change
+from paceline_backend.dashboard.trends import ChartScope, trend_chart
+from paceline_backend.dashboard.visit import VisitDep
+from paceline_backend.db.models.alerts import STANDING, Change
 from paceline_backend.db.models.history import Point, Series
 from paceline_backend.db.models.projects import Commit, Project
 from paceline_backend.history.queries import series_points
 from paceline_backend.history.series import get_series
-from paceline_backend.web.dependencies import BackendDep, Number
-from paceline_backend.web.templates import render
+from paceline_backend.web.dependencies import Number
 from paceline_core.metrics import METRICS
 from paceline_core.model.fields import Text
 
@@ -30,87 +29,66 @@ _CHARTED = {name: metric for name, metric in METRICS.items() if metric.charted}
 
 
 @dataclass(frozen=True)
-class Look:
+class ChartOptions:
+    """The chart's state in the page's address."""
+
     metric: Literal[tuple(_CHARTED)] = "value"  # type: ignore[valid-type]
     x: Literal["commit", "date"] = "commit"
     y: Literal["linear", "log", "relative"] = "linear"
     zoom: Annotated[str | None, Query(pattern=r"^-?\d{1,15}(\.\d+)?~-?\d{1,15}(\.\d+)?$")] = None
     commit: Text | None = None  # The point that is picked out.
 
-    def scope(self) -> Scope:
+    def scope(self) -> ChartScope:
         first, _, last = (self.zoom or "").partition("~")
-        return Scope(
-            self.metric, zoom=(float(first), float(last)) if last and self.x == "commit" else None
-        )
+        zoom = (float(first), float(last)) if last and self.x == "commit" else None
+        return ChartScope(self.metric, zoom=zoom)
 
 
 @router.get("/series/{id}")
 def series_page(
-    request: Request,
-    backend: BackendDep,
+    visit: VisitDep,
     id: Number,
-    look: Annotated[Look, Depends()],
+    look: Annotated[ChartOptions, Depends()],
     overlay: Annotated[list[Number], Query(alias="with")] = [],  # noqa: B006
-    format_name: Format = None,
     table: Literal["points", "changes"] = "points",
 ) -> Response:
-    with backend.db.read() as session:
+    with visit.backend.db.read() as session:
         series = get_series(session, id)
         project = session.get_one(Project, series.project_id)
-        siblings = (
-            select(Series)
-            .filter_by(project_id=project.id, unit=series.unit, merged_into_id=None)
-            .where(Series.id != series.id)
-        )
-        overlaid = list(session.scalars(siblings.where(Series.id.in_(overlay[:_MOST_OVERLAID]))))
-        changes = select(Change).where(
-            Change.series_id == series.id, Change.confirmation.not_in(WITHDRAWN)
-        )
-        if format_name and table == "changes":
-            return download(
-                format_name,
-                f"changes-{id}",
-                change_rows(map(change_view, session.scalars(changes))),
-            )
-        if format_name:
-            return download(
-                format_name,
-                f"series-{series.id}",
-                (row for each in (series, *overlaid) for row in _rows(session, each)),
-            )
-        nearest = siblings.order_by(
-            Series.case_key != series.case_key, Series.name != series.name, Series.label
-        )
-        points = select(Point, Commit).join(Commit).where(Point.series_id == series.id)
-        newest = (
-            points.where(Point.position.is_not(None)).order_by(Point.position.desc()).limit(_LISTED)
-        )
-        picked = (
-            session.execute(
-                points.where(Commit.project_id == project.id, Commit.sha == look.commit)
-            ).all()
-            if look.commit
-            else []
-        )
-        listed = list(dict.fromkeys([*picked, *session.execute(newest)]))
+        alike = select(Series).filter_by(project_id=project.id, unit=series.unit)
+        alike = alike.where(Series.id != series.id, Series.merged_into_id.is_(None))
+        overlaid = list(session.scalars(alike.where(Series.id.in_(overlay[:_MOST_OVERLAID]))))
+        changes = select(Change).filter_by(series_id=series.id).where(STANDING)
+        if visit.format and table == "changes":
+            views = map(change_view, session.scalars(changes))
+            flat = (view.model_dump(exclude={"details"}) for view in views)
+            return visit.download(f"changes-{id}", flat)
+        if visit.format:
+            rows = (row for each in (series, *overlaid) for row in _rows(session, each))
+            return visit.download(f"series-{series.id}", rows)
+        distance = (Series.case_key != series.case_key, Series.name != series.name, Series.label)
+        nearest = session.scalars(alike.order_by(*distance).limit(_OFFERED)).all()
+        latest = session.scalars(changes.order_by(Change.id.desc()).limit(_OFFERED)).all()
+        listed = _listed(session, series, look.commit)
+        chart = trend_chart(session, project, [series, *overlaid], look.scope())
         context = {
-            "project": project,
-            "series": series,
-            "look": look,
             "overlaid": overlaid,
-            "offered": [
-                each for each in session.scalars(nearest.limit(_OFFERED)) if each not in overlaid
-            ],
+            "offered": [each for each in nearest if each not in overlaid],
             "metrics": _metrics([point for point, _ in listed], look.metric),
             "points": listed,
-            "changes": [
-                change_view(c)
-                for c in session.scalars(changes.order_by(Change.id.desc()).limit(_OFFERED))
-            ],
-            "chart": trend_chart(session, project, [series, *overlaid], look.scope())
-            | {"look": vars(look)},
+            "changes": [change_view(change) for change in latest],
+            "chart": chart | {"look": vars(look)},
         }
-    return render(request, "series.html", context)
+    return visit.page("series.html", project=project, series=series, look=look, **context)
+
+
+def _listed(session: Session, series: Series, picked: str | None) -> list[tuple[Point, Commit]]:
+    """The point that is picked out, and the newest."""
+    points = select(Point, Commit).join(Commit).where(Point.series_id == series.id)
+    newest = points.where(Point.position.is_not(None)).order_by(Point.position.desc())
+    own = points.where(Commit.project_id == series.project_id, Commit.sha == picked)
+    rows = [*(session.execute(own) if picked else ()), *session.execute(newest.limit(_LISTED))]
+    return list(dict.fromkeys(rows))
 
 
 def _metrics(points: list[Point], chosen: str) -> dict[str, str]:

@@ -15,6 +15,8 @@ _MONTH = 30 * 24 * 3600
 
 
 class SignIn(Body):
+    """The token to sign in with."""
+
     token: str
 
 

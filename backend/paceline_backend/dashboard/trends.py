@@ -10,7 +10,7 @@ import numpy as np
 from sqlalchemy import ColumnElement, Executable, bindparam, func, select, union_all
 from sqlalchemy.orm import Session, aliased
 
-from paceline_backend.db.models.alerts import WITHDRAWN, Change
+from paceline_backend.db.models.alerts import STANDING, Change
 from paceline_backend.db.models.history import Point, Series
 from paceline_backend.db.models.projects import Commit, Project
 from paceline_backend.db.models.pulls import Pull
@@ -26,7 +26,9 @@ _MOST_ASIDE = 12
 _BAND_WINDOW = 9
 
 
-class Dot(NamedTuple):
+class ChartPoint(NamedTuple):
+    """A point, as a chart needs it."""
+
     position: int
     commit_id: int
     y: Any  # None for a gap.
@@ -37,7 +39,9 @@ class Dot(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scope:
+class ChartScope:
+    """Which metric and which points a chart shows."""
+
     metric: str = "value"
     last: int | None = None  # Only this many points,
     until: int | None = None  # up to this position.
@@ -53,19 +57,21 @@ def _column(name: str) -> ColumnElement[Any]:
     return stored / METRICS[name].per_unit
 
 
-def read_dots(session: Session, series: Sequence[Series], scope: Scope) -> dict[int, list[Dot]]:
-    dots: dict[int, list[Dot]] = {each.id: [] for each in series}
-    if dots:
-        given = {f"series_{index}": series_id for index, series_id in enumerate(dots)}
+def read_points(
+    session: Session, series: Sequence[Series], scope: ChartScope
+) -> dict[int, list[ChartPoint]]:
+    points: dict[int, list[ChartPoint]] = {each.id: [] for each in series}
+    if points:
+        given = {f"series_{index}": series_id for index, series_id in enumerate(points)}
         given["until"] = _END if scope.until is None else scope.until
-        query = _dots_query(scope.metric, scope.last, len(dots))
+        query = _points_query(scope.metric, scope.last, len(points))
         for series_id, *facts in session.connection().execute(query, given).all():
-            dots[series_id].append(Dot._make(facts))
-    return {series_id: sorted(own) for series_id, own in dots.items()}
+            points[series_id].append(ChartPoint._make(facts))
+    return {series_id: sorted(own) for series_id, own in points.items()}
 
 
 @functools.cache
-def _dots_query(metric: str, last: int | None, count: int) -> Executable:
+def _points_query(metric: str, last: int | None, count: int) -> Executable:
     """One look in the index for each series. It takes longer to build than to run."""
     columns = (Point.position, Point.commit_id, _column(metric), Point.steadied, Point.excluded)
     definition = Point.details["definition"].as_string()
@@ -85,31 +91,32 @@ def trend_chart(
     session: Session,
     project: Project,
     series: Sequence[Series],
-    scope: Scope,
-    known: Mapping[int, list[Dot]] | None = None,
+    scope: ChartScope,
+    known: Mapping[int, list[ChartPoint]] | None = None,
 ) -> dict[str, Any]:
-    """`x` counts commits. `known` has each series' dots, if they have been read already."""
-    known = known or read_dots(session, series, scope)
-    dots = [known[each.id] for each in series]
-    positions = sorted({dot.position for own in dots for dot in own})
+    """`x` counts commits. `known` has each series' points, if they have been read already."""
+    known = known or read_points(session, series, scope)
+    points = [known[each.id] for each in series]
+    positions = sorted({point.position for own in points for point in own})
     # Without a repository a position is a time, which would leave the points unevenly spread.
     place = {position: position if project.url else rank for rank, position in enumerate(positions)}
     machines = len({each.machine for each in series}) > 1
     off_branch = (Point.series_id.in_([each.id for each in series]), Point.position.is_(None))
     branching = set(session.scalars(select(Point.series_id).where(*off_branch).distinct()))
     lines, shown = [], dict[int, int]()
-    for each, own in zip(series, dots, strict=True):
+    for each, own in zip(series, points, strict=True):
         marks = _marks(session, each, own, place) if scope.annotated else []
-        line, drawn = _line(
-            each, own, place, {mark["x"] for mark in marks}, scope, _MOST_DRAWN // len(series)
-        )
-        shown |= {dot.commit_id: place[dot.position] for dot in drawn}
+        marked = {mark["x"] for mark in marks}
+        line, drawn = _line(each, own, place, marked, scope, _MOST_DRAWN // len(series))
+        shown |= {point.commit_id: place[point.position] for point in drawn}
         line["name"] = f"{each.label} · {each.machine}" if machines else each.label
         line |= {"marks": marks, "aside": [], "gaps": []}
         if each.id in branching:
             line["aside"] = _aside(session, each, scope, min(positions, default=0))
         if scope.annotated:
-            line["gaps"] = _gaps(session, each, [dot for dot in drawn if dot.y is None], place)
+            line["gaps"] = _gaps(
+                session, each, [point for point in drawn if point.y is None], place
+            )
         lines.append(line)
     return {
         "unit": METRICS[scope.metric].unit or (series[0].unit if series else ""),
@@ -121,29 +128,29 @@ def trend_chart(
 
 def _line(
     series: Series,
-    dots: list[Dot],
+    points: list[ChartPoint],
     place: dict[int, int],
     marked: Collection[int],
-    scope: Scope,
+    scope: ChartScope,
     most: int,
-) -> tuple[dict[str, Any], list[Dot]]:
-    good = [dot for dot in dots if dot.y is not None and not dot.excluded]
-    values, xs = [dot.y for dot in good], [place[dot.position] for dot in good]
+) -> tuple[dict[str, Any], list[ChartPoint]]:
+    good = [point for point in points if point.y is not None and not point.excluded]
+    values, xs = [point.y for point in good], [place[point.position] for point in good]
     keep = [i + side for i, x in enumerate(xs) if x in marked for side in (-1, 0) if i + side >= 0]
     if scope.zoom:
         first, last = np.searchsorted(xs, scope.zoom)
         keep += [int(first) + index for index in thin(values[first:last], most)]
     indices = thin(values, most, keep)
-    others = [dot for dot in dots if dot.y is None or dot.excluded][-most // 4 :]
+    others = [point for point in points if point.y is None or point.excluded][-most // 4 :]
     drawn = sorted([good[index] for index in indices] + others)
     steadied = series.reference_id is not None and scope.metric == "value"
     line = {
         "id": series.id,
-        "x": [place[dot.position] for dot in drawn],
-        "y": [None if dot.y is None else float(f"{dot.y:.6g}") for dot in drawn],
-        "runs": [dot.run for dot in drawn],
-        "excluded": [i for i, dot in enumerate(drawn) if dot.excluded],
-        "unsteadied": [i for i, dot in enumerate(drawn) if steadied and not dot.steadied],
+        "x": [place[point.position] for point in drawn],
+        "y": [None if point.y is None else float(f"{point.y:.6g}") for point in drawn],
+        "runs": [point.run for point in drawn],
+        "excluded": [i for i, point in enumerate(drawn) if point.excluded],
+        "unsteadied": [i for i, point in enumerate(drawn) if steadied and not point.steadied],
         "band": _band(values, xs, indices) if scope.annotated else None,
         "thinned": len(indices) < len(good),
     }
@@ -155,9 +162,8 @@ def _band(values: list[float], xs: list[int], indices: list[int]) -> dict[str, A
     if len(values) < _BAND_WINDOW or min(values) <= 0:
         return None
     padded = np.pad(values, _BAND_WINDOW // 2, mode="reflect")
-    middle = np.median(
-        np.lib.stride_tricks.sliding_window_view(padded, _BAND_WINDOW)[indices], axis=1
-    )
+    windows = np.lib.stride_tricks.sliding_window_view(padded, _BAND_WINDOW)
+    middle = np.median(windows[indices], axis=1)
     return {
         "x": [xs[i] for i in indices],
         "middle": [float(f"{m:.5g}") for m in middle],
@@ -166,22 +172,11 @@ def _band(values: list[float], xs: list[int], indices: list[int]) -> dict[str, A
 
 
 def _marks(
-    session: Session, series: Series, dots: list[Dot], place: dict[int, int]
+    session: Session, series: Series, points: list[ChartPoint], place: dict[int, int]
 ) -> list[dict[str, Any]]:
-    query = select(
-        Commit.position,
-        Change.kind,
-        Change.before,
-        Change.after,
-        Change.worse,
-        Change.details,
-        Change.confirmation,
-    )
-    rows = session.execute(
-        query.join(Change.commit).where(
-            Change.series_id == series.id, Change.confirmation.not_in(WITHDRAWN)
-        )
-    )
+    columns = (Change.kind, Change.before, Change.after, Change.worse, Change.details)
+    query = select(Commit.position, *columns, Change.confirmation).join(Change.commit)
+    rows = session.execute(query.where(Change.series_id == series.id, STANDING))
     marks = [
         {
             "x": place[position],
@@ -194,7 +189,7 @@ def _marks(
         for position, kind, before, after, worse, details, confirmation in rows
         if position in place and before
     ]
-    defined = [dot for dot in dots if dot.definition]
+    defined = [point for point in points if point.definition]
     pairs = itertools.pairwise(defined)
     return marks + [
         {"x": place[new.position], "kind": "definition"}
@@ -204,26 +199,21 @@ def _marks(
 
 
 def _gaps(
-    session: Session, series: Series, dots: list[Dot], place: dict[int, int]
+    session: Session, series: Series, points: list[ChartPoint], place: dict[int, int]
 ) -> list[dict[str, Any]]:
-    gaps = (
-        Point.series_id == series.id,
-        Point.commit_id.in_([dot.commit_id for dot in dots]),
-        Point.value.is_(None),
-    )
+    gaps = select(Point).filter_by(series_id=series.id, value=None)
+    gaps = gaps.where(Point.commit_id.in_([point.commit_id for point in points]))
     return [
-        {
-            "x": place[point.position],
-            "run": point.run_id,
-            "verdict": point.details["verdict"],
-            "reason": point.details.get("reason"),
-        }
-        for point in (session.scalars(select(Point).where(*gaps)) if dots else ())
+        {"x": place[point.position], "run": point.run_id}
+        | {key: point.details.get(key) for key in ("verdict", "reason")}
+        for point in (session.scalars(gaps) if points else ())
         if point.position is not None and point.details
     ]
 
 
-def _aside(session: Session, series: Series, scope: Scope, earliest: int) -> list[dict[str, Any]]:
+def _aside(
+    session: Session, series: Series, scope: ChartScope, earliest: int
+) -> list[dict[str, Any]]:
     """Commits off the branch, each where it left it."""
     base, column = aliased(Commit), _column(scope.metric)
     fork = func.coalesce(base.position, Commit.fork_position)
@@ -262,10 +252,6 @@ def _commits(session: Session, shown: dict[int, int]) -> dict[int, list[Any]]:
 def _tags(session: Session, project: Project, positions: list[int]) -> list[list[Any]]:
     if not project.url or not positions:
         return []
-    query = select(Commit.position, Commit.tag, Commit.time).where(
-        Commit.project_id == project.id, Commit.tag.is_not(None)
-    )
-    rows = session.execute(
-        query.where(Commit.position.between(positions[0], positions[-1])).order_by(Commit.position)
-    )
-    return [list(row) for row in rows]
+    query = select(Commit.position, Commit.tag, Commit.time).filter_by(project_id=project.id)
+    shown = (Commit.tag.is_not(None), Commit.position.between(positions[0], positions[-1]))
+    return [list(row) for row in session.execute(query.where(*shown).order_by(Commit.position))]

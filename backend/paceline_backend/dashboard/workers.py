@@ -2,29 +2,19 @@
 
 from typing import Literal
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 
-from paceline_backend.dashboard.downloads import Format, download
+from paceline_backend.dashboard.visit import VisitDep
 from paceline_backend.runs.pools import list_pools
-from paceline_backend.web.dependencies import BackendDep
-from paceline_backend.web.templates import render
 
 router = APIRouter()
 
 
 @router.get("/workers")
-def workers_page(
-    request: Request,
-    backend: BackendDep,
-    format_name: Format = None,
-    table: Literal["workers", "jobs"] = "workers",
-) -> Response:
-    with backend.db.read() as session:
+def workers_page(visit: VisitDep, table: Literal["workers", "jobs"] = "workers") -> Response:
+    with visit.backend.db.read() as session:
         pools = list_pools(session)
-    if format_name:
-        return download(
-            format_name,
-            table,
-            (row.model_dump() | {"pool": p.name} for p in pools for row in getattr(p, table)),
-        )
-    return render(request, "workers.html", {"pools": pools})
+    if visit.format:
+        rows = (row.model_dump() | {"pool": p.name} for p in pools for row in getattr(p, table))
+        return visit.download(table, rows)
+    return visit.page("workers.html", pools=pools)

@@ -27,7 +27,7 @@ Created = Annotated[datetime, mapped_column(default=now)]
 
 
 class UtcDateTime(TypeDecorator[datetime]):
-    """Stored without a zone, as SQLite has none, and always meaning UTC."""
+    """A time in UTC. It is stored without a zone, as SQLite has none."""
 
     impl = DateTime
     cache_ok = True
@@ -41,6 +41,8 @@ class UtcDateTime(TypeDecorator[datetime]):
 
 
 class Base(DeclarativeBase):
+    """The base class of all tables."""
+
     # Named constraints can be altered by a later migration, on SQLite too.
     metadata = MetaData(
         naming_convention={

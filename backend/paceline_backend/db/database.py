@@ -75,6 +75,9 @@ class Database:
         with self.write() as session:
             return cast(CursorResult[Any], session.execute(statement)).rowcount
 
+    def close(self) -> None:
+        self.engine.dispose()
+
     def migrate(self) -> None:
         with self._explained(), self.migrating() as connection:
             upgrade(connection)

@@ -37,15 +37,21 @@ class _Envelope(BaseModel):
 
 
 class _Header(_Envelope):
+    """The first line, in this version."""
+
     revision: str = Field(pattern=r"^\w{1,32}$")
 
 
 class Section(BaseModel):
+    """The line that starts a table."""
+
     table: str
     columns: list[str]
 
 
 class Writer:
+    """Writes an export line by line, and its digest last."""
+
     def __init__(self, stream: IO[bytes], revision: str) -> None:
         self._stream, self._digest = stream, hashlib.sha256()
         self._encode = json.JSONEncoder(separators=(",", ":"), default=_as_text).encode

@@ -37,6 +37,8 @@ RETURNING series_id, position
 
 
 class Receipt(View):
+    """How much was stored."""
+
     stored: int
     series: int
     changed: int = Field(description="Points that are new, or have a new value.")
@@ -73,12 +75,8 @@ def _points(session: Session, project: Project, batch: Batch) -> list[_Point]:
     points = {}
     for subject, commit, value in batch.rows:
         (series_id, unit, own_unit), (commit_id, position) = targets[subject], places[commit]
-        points[series_id, commit_id] = (
-            series_id,
-            commit_id,
-            position,
-            unit.convert(value, own_unit),
-        )
+        converted = unit.convert(value, own_unit)
+        points[series_id, commit_id] = (series_id, commit_id, position, converted)
     return sorted(points.values())  # In the order of the indexes.
 
 
@@ -154,9 +152,8 @@ def _spread(session: Session, project: Project, rows: list[dict[str, Any]]) -> N
     """Moves commits of the same time a microsecond apart, so that no two share a position."""
     rows.sort(key=lambda row: row["position"])
     span = Commit.position.between(rows[0]["position"], rows[-1]["position"] + 10**6)
-    taken = set(
-        session.scalars(select(Commit.position).where(Commit.project_id == project.id, span))
-    )
+    near = select(Commit.position).where(Commit.project_id == project.id, span)
+    taken = set(session.scalars(near))
     last = -1
     for row in rows:
         last = max(row["position"], last + 1)

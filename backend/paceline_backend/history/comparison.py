@@ -25,12 +25,16 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 @dataclass(frozen=True)
 class Side:
+    """A commit on a machine."""
+
     commit: Commit
     machine: str  # Empty for all of them.
 
 
 @dataclass
 class Pair:
+    """One case's values on both sides."""
+
     series: int
     name: str
     params: dict[str, Any]
@@ -63,26 +67,20 @@ def find_side(
     if not when or _DATE.fullmatch(when):
         measured = exists().where(Point.commit_id == Commit.id, Point.value.is_not(None))
         if machine:
-            measured = measured.where(
-                Point.series_id.in_(
-                    select(Series.id).filter_by(project_id=project.id, machine=machine)
-                )
-            )
-        query = own.where(
-            Commit.position.is_not(None), measured, *([Commit.time < _end_of(when)] if when else [])
-        )
+            series = select(Series.id).filter_by(project_id=project.id, machine=machine)
+            measured = measured.where(Point.series_id.in_(series))
+        query = own.where(Commit.position.is_not(None), measured)
+        query = query.where(Commit.time < _end_of(when)) if when else query
         if commit := session.scalar(query.order_by(Commit.position.desc()).limit(1)):
             return Side(commit, machine)
         limits = (f" from {machine}" if machine else "") + (f" by {when}" if when else "")
         raise PacelineError(f"There are no results{limits}.")
     prefix = ProjectMirror(settings, project).resolve(when) if project.url else when
     found = session.scalars(own.where(named(prefix)).limit(2)).all()
-    if len(found) != 1:
-        raise PacelineError(
-            f"{when!r} fits several commits. Give more of it."
-            if found
-            else f"There are no results at {when!r}."
-        )
+    if not found:
+        raise PacelineError(f"There are no results at {when!r}.")
+    if len(found) > 1:
+        raise PacelineError(f"{when!r} fits several commits. Give more of it.")
     return Side(found[0], machine)
 
 
@@ -92,9 +90,8 @@ def pair_up(session: Session, base: Side, head: Side) -> list[Pair]:
     heads, bases = _values(session, head), _values(session, base)
     columns = (Series.id, Series.name, Series.params, Series.label, Series.machine, Series.unit)
     query = select(Series.case_key, *columns, Series.lower_is_better)
-    rows: Iterable[Any] = (
-        session.connection().execute(query.where(among(Series.id, heads | bases))).all()
-    )
+    query = query.where(among(Series.id, heads | bases))
+    rows: Iterable[Any] = session.connection().execute(query).all()
     pairs: dict[object, Pair] = {}
     # Head's series first, as they name a pair of two machines and give it its unit.
     for key, *facts in sorted(rows, key=lambda row: row[1] not in heads):

@@ -45,15 +45,12 @@ def merge_series(session: Session, old_id: int, into_id: int) -> Series:
     scale = factor * _offset(session, old, into)
     _move_points(session, old, into, factor, scale)
     announce(session, SeriesMerged(old, into, factor, scale))
-    session.execute(
-        update(Series).where(Series.merged_into_id == old.id).values(merged_into_id=into.id)
-    )
+    session.execute(update(Series).filter_by(merged_into_id=old.id).values(merged_into_id=into.id))
     into.reference_id = into.reference_id or old.reference_id
     old.merged_into_id, old.stale_from, old.stale_to = into.id, None, None
     session.flush()
-    first, last = session.execute(
-        select(func.min(Point.position), func.max(Point.position)).where(Point.series_id == into.id)
-    ).one()
+    ends = select(func.min(Point.position), func.max(Point.position))
+    first, last = session.execute(ends.where(Point.series_id == into.id)).one()
     if first is not None and last is not None:
         mark_stale(session, [into.id], first, last)
     return into

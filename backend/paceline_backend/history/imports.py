@@ -46,8 +46,7 @@ def publish(backend: Backend, project: Project, key: str, count: int) -> Receipt
 
 
 def discard(backend: Backend, project: Project, key: str) -> None:
-    with backend.db.write() as session:
-        session.execute(delete(StagedBatch).filter_by(project_id=project.id, key=key))
+    backend.db.change(delete(StagedBatch).filter_by(project_id=project.id, key=key))
 
 
 def import_batches(backend: Backend, project: Project, batches: Iterable[Batch]) -> Receipt:
@@ -62,5 +61,4 @@ def import_batches(backend: Backend, project: Project, batches: Iterable[Batch])
 
 
 def clear_abandoned(backend: Backend) -> None:
-    with backend.db.write() as session:
-        session.execute(delete(StagedBatch).where(StagedBatch.created_at < now() - _KEPT))
+    backend.db.change(delete(StagedBatch).where(StagedBatch.created_at < now() - _KEPT))

@@ -14,9 +14,8 @@ def follow_commits(session: Session, event: CommitsMoved) -> None:
     project_id, shas, first = event.project_id, event.shas, event.first
     position = select(Commit.position).where(Commit.id == Point.commit_id).scalar_subquery()
     for chunk in chunks(shas):
-        moved = Point.commit_id.in_(
-            select(Commit.id).where(Commit.project_id == project_id, Commit.sha.in_(chunk))
-        )
+        commits = select(Commit.id).where(Commit.project_id == project_id, Commit.sha.in_(chunk))
+        moved = Point.commit_id.in_(commits)
         if touched := session.scalars(select(Point.series_id).where(moved).distinct()).all():
             statement = update(Point).where(moved).values(position=position)
             session.execute(statement.execution_options(synchronize_session=False))

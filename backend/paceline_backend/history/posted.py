@@ -1,6 +1,7 @@
 """Results that were measured elsewhere, and posted."""
 
 from datetime import datetime
+from functools import partial
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -23,6 +24,8 @@ def _within_limit(results: object) -> object:
 
 
 class PostedResult(Body):
+    """One value of one case at one commit."""
+
     commit: Name
     name: Name
     params: dict[Name, Value] = {}
@@ -41,6 +44,8 @@ class PostedResult(Body):
 
 
 class Posting(Body):
+    """Results from one machine."""
+
     machine: Name
     results: Annotated[list[PostedResult], BeforeValidator(_within_limit)]
 
@@ -56,17 +61,13 @@ def _batch(posting: Posting) -> Batch:
     subjects: list[Subject] = []
     subject_index: dict[str, int] = {}
     commit_index: dict[tuple[str, datetime | None], int] = {}
+    unchecked = partial(Subject.model_construct, machine=posting.machine)  # The request was.
     rows = []
     for result in posting.results:
         name, params, unit = result.name, result.params, result.unit
         subject = subject_index.setdefault(repr((name, params, unit)), len(subjects))
         if subject == len(subjects):
-            # Already checked, as part of the request.
-            subjects.append(
-                Subject.model_construct(
-                    name=name, params=params, unit=unit, machine=posting.machine
-                )
-            )
+            subjects.append(unchecked(name=name, params=params, unit=unit))
         commit = commit_index.setdefault((result.commit, result.time), len(commit_index))
         rows.append((subject, commit, result.value))
     return Batch.model_construct(subjects=subjects, commits=list(commit_index), rows=rows)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, NotRequired
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 from typing_extensions import TypedDict
 
@@ -13,6 +13,8 @@ from paceline_backend.schemas import View
 
 
 class SeriesView(View):
+    """One case on one machine."""
+
     id: int
     name: str
     params: dict[str, Any]
@@ -24,6 +26,8 @@ class SeriesView(View):
 
 # Plain dictionaries: a series has thousands of these.
 class PointView(TypedDict):
+    """A series at one commit."""
+
     commit: str
     time: datetime
     value: float | None
@@ -36,6 +40,8 @@ class PointView(TypedDict):
 
 
 class SeriesPoints(SeriesView):
+    """A series with all its points."""
+
     points: list[PointView]  # On the branch, oldest first.
     compared: list[PointView]  # Off the branch.
     gaps: list[PointView]  # Failed or skipped, with the reason in `details`.
@@ -44,58 +50,37 @@ class SeriesPoints(SeriesView):
 
 def in_trend(series_id: int | InstrumentedAttribute[int]) -> list[ColumnElement[bool]]:
     """The points that make up a series' line."""
-    return [
-        Point.series_id == series_id,
-        Point.position.is_not(None),
-        Point.value.is_not(None),
-        ~Point.excluded,
-    ]
+    valued = [Point.position.is_not(None), Point.value.is_not(None), ~Point.excluded]
+    return [Point.series_id == series_id, *valued]
+
+
+def latest_value(series_id: int | InstrumentedAttribute[int]) -> Select[float | None]:
+    return select(Point.value).where(*in_trend(series_id)).order_by(Point.position.desc()).limit(1)
 
 
 def series_points(session: Session, series: Series) -> SeriesPoints:
     reference = aliased(Commit)
     query = (
-        select(
-            Commit.sha,
-            Commit.time,
-            Point.value,
-            Point.raw,
-            Point.steadied,
-            Point.position,
-            Point.excluded,
-        )
-        .add_columns(Point.run_id, reference.sha, Point.reference_raw, Point.details)
+        select(Commit.sha, Commit.time, Point.value, Point.raw, Point.steadied, Point.position)
+        .add_columns(Point.excluded, Point.run_id, Point.details)
+        .add_columns(reference.sha, Point.reference_raw)
         .join(Commit, Commit.id == Point.commit_id)
         .outerjoin(reference, reference.id == Point.reference_id)
         .where(Point.series_id == series.id)
         .order_by(Point.position, Point.commit_id)
     )
     lists: dict[str, list[PointView]] = {"points": [], "compared": [], "gaps": [], "excluded": []}
-    for row in session.connection().execute(query).all():
-        sha, time, value, raw, steadied, position, excluded, run, against, against_raw, details = (
-            row
-        )
-        point: PointView = {
-            "commit": sha,
-            "time": time,
-            "value": value,
-            "raw": raw,
-            "steadied": steadied,
-        }
+    rows = session.connection().execute(query).all()
+    for sha, time, value, raw, steadied, position, excluded, run, details, other, other_raw in rows:
+        point = PointView(commit=sha, time=time, value=value, raw=raw, steadied=steadied)
         if run:
             point["run"] = run
         if details:
             point["details"] = details
-        if against and raw:
-            point["reference"], point["ratio"] = against, raw / against_raw
-        kind = (
-            "gaps"
-            if value is None
-            else "excluded"
-            if excluded
-            else "compared"
-            if position is None
-            else "points"
-        )
-        lists[kind].append(point)
+        if other and raw:
+            point["reference"], point["ratio"] = other, raw / other_raw
+        if value is None or excluded:
+            lists["gaps" if value is None else "excluded"].append(point)
+        else:
+            lists["compared" if position is None else "points"].append(point)
     return SeriesPoints.model_construct(**vars(SeriesView.model_validate(series)), **lists)  # type: ignore[arg-type]

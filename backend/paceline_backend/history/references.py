@@ -15,9 +15,8 @@ _STAND_INS = 2
 def steadied_points(series_id: int) -> Select[Point]:
     """Those on the branch, newest first. Any of them has a level that others can be tied to."""
     usable = (Point.steadied, ~Point.excluded, Point.position.is_not(None))
-    return (
-        select(Point).where(Point.series_id == series_id, *usable).order_by(Point.position.desc())
-    )
+    own = select(Point).filter_by(series_id=series_id)
+    return own.where(*usable).order_by(Point.position.desc())
 
 
 def candidates(

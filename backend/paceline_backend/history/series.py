@@ -22,6 +22,8 @@ _MANY_KEYS = 1000  # Then reading all of a project's series is quicker than nami
 
 @dataclass(frozen=True)
 class SeriesSpec:
+    """What identifies a series."""
+
     name: str
     params: Params
     machine: str
@@ -39,6 +41,8 @@ class SeriesSpec:
 
 @dataclass(frozen=True)
 class Target:
+    """The series that values go to, after any merge."""
+
     id: int
     unit: str  # The first that the series was given; later values are converted to it.
 

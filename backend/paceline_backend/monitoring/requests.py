@@ -13,7 +13,10 @@ _BUCKETS = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)
 
 
 class RequestMeter:
-    """Labels never come from what a caller typed, so nobody can make them many, or read names."""
+    """Middleware that counts and times requests.
+
+    Labels never come from what a caller typed, so nobody can make them many, or read names.
+    """
 
     def __init__(self, app: ASGIApp, registry: CollectorRegistry) -> None:
         self._app = app

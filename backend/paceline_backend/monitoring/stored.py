@@ -28,6 +28,8 @@ _OUTCOMES = ("done", "failed", "cancelled")
 
 
 class StoredMetrics(Collector):
+    """Reads the queues, workers, tasks and projects for Prometheus."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 
@@ -49,7 +51,7 @@ def _pools(session: Session) -> Iterator[Metric]:
         {(pool, state): count for state, pool, count in session.execute(counting)}
     )
     waiting = select(Job.pool, func.min(Run.created_at)).join(Run).where(Job.state == "queued")
-    since = {pool: time for pool, time in session.execute(waiting.group_by(Job.pool))}  # noqa: C416
+    since = dict(session.execute(waiting.group_by(Job.pool)).all())
     seeing = select(WorkerRow.pool, func.count().filter(is_alive()), func.max(WorkerRow.seen_at))
     seen = session.execute(seeing.group_by(WorkerRow.pool)).all()
     alive = {pool: count for pool, count, _ in seen}
@@ -84,9 +86,8 @@ def _tasks(session: Session) -> Iterator[Metric]:
 def _projects(session: Session) -> Iterator[Metric]:
     failing = _gauge("project_poll_failing", "1 if its last poll failed.", "project")
     last = _gauge("project_last_result_timestamp_seconds", "When results last came.", "project")
-    for name, problem, time in session.execute(
-        select(Project.name, Project.problem, Project.last_data_at)
-    ):
+    projects = select(Project.name, Project.problem, Project.last_data_at)
+    for name, problem, time in session.execute(projects):
         failing.add_metric([name], int(bool(problem)))
         if time:
             last.add_metric([name], time.timestamp())

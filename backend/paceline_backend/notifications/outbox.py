@@ -23,23 +23,15 @@ def add_notice(session: Session, project: Project, title: str, body: str) -> Non
 
 
 def send_notices(backend: Backend) -> None:
-    with backend.db.read() as session:
-        due = session.scalars(
-            select(Notice).where(Notice.send_at <= now()).order_by(Notice.id)
-        ).all()
-    for notice in due:
-        from apprise import Apprise, NotifyFormat
+    due = select(Notice).where(Notice.send_at <= now()).order_by(Notice.id)
+    for notice in backend.db.fetch(due):
+        from apprise import Apprise, NotifyFormat  # Slow to import, and seldom needed.
 
-        sent = Apprise(notice.address).notify(
-            notice.body, notice.title, body_format=NotifyFormat.TEXT
-        )
-        if not sent:
-            logger.warning(
-                "Couldn't send %r to a %s address", notice.title, notice.address.partition(":")[0]
-            )
-        with backend.db.write() as session:
-            if sent or notice.failures >= _MOST_FAILURES:
-                session.execute(delete(Notice).where(Notice.id == notice.id))
-            else:
-                later = {"failures": notice.failures + 1, "send_at": retry_time(notice.failures)}
-                session.execute(update(Notice).where(Notice.id == notice.id).values(later))
+        service, kind = Apprise(notice.address), notice.address.partition(":")[0]
+        if not (sent := service.notify(notice.body, notice.title, body_format=NotifyFormat.TEXT)):
+            logger.warning("Couldn't send %r to a %s address", notice.title, kind)
+        if sent or notice.failures >= _MOST_FAILURES:
+            backend.db.change(delete(Notice).filter_by(id=notice.id))
+        else:
+            later = {"failures": notice.failures + 1, "send_at": retry_time(notice.failures)}
+            backend.db.change(update(Notice).filter_by(id=notice.id).values(later))

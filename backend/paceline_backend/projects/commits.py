@@ -47,9 +47,7 @@ def record(
     with backend.db.read() as session:
         known = by_sha(session, project.id, shas)
     for info in mirror.describe([sha for sha in shas if sha not in known]):
-        ancestors = mirror.run(
-            "rev-list", "--first-parent", "--max-count=1000", info.sha, "--"
-        ).split()
+        ancestors = mirror.run("rev-list", "--first-parent", "-1000", info.sha, "--").split()
         with backend.db.write() as session:
             positions = [c.position for c in by_sha(session, project.id, ancestors).values()]
             fork = max((position for position in positions if position is not None), default=None)
@@ -74,21 +72,18 @@ def by_sha(session: Session, project_id: int, shas: Collection[str]) -> dict[str
 
 
 def _record_branch(backend: Backend, project: Project, mirror: ProjectMirror, tip: str) -> None:
-    line = mirror.first_parents(tip)
+    shas = mirror.first_parents(tip)
     on_branch = (Commit.project_id == project.id, Commit.position.is_not(None))
-    with backend.db.read() as session:
-        stored = session.scalars(
-            select(Commit.sha).where(*on_branch).order_by(Commit.position)
-        ).all()
-    pairs = enumerate(zip(line, stored, strict=False))
-    kept = next((index for index, (new, old) in pairs if new != old), min(len(line), len(stored)))
-    added = mirror.describe(line[kept:])
+    stored = backend.db.fetch(select(Commit.sha).where(*on_branch).order_by(Commit.position))
+    pairs = enumerate(zip(shas, stored, strict=False))
+    kept = next((index for index, (new, old) in pairs if new != old), min(len(shas), len(stored)))
+    added = mirror.describe(shas[kept:])
     with backend.db.write() as session:
         lock_history(session, project.id)
         dropped = update(Commit).where(*on_branch, Commit.position >= kept)
         session.execute(dropped.values(position=None, fork_position=kept - 1 if kept else None))
         _place(session, project, added, kept)
-        announce(session, CommitsMoved(project.id, [*stored[kept:], *line[kept:]], kept))
+        announce(session, CommitsMoved(project.id, [*stored[kept:], *shas[kept:]], kept))
         session.execute(update(Project).where(Project.id == project.id).values(tip=tip))
 
 
@@ -106,17 +101,13 @@ def _place(session: Session, project: Project, commits: Sequence[CommitInfo], st
 
 
 def _record_tags(backend: Backend, project: Project, mirror: ProjectMirror) -> None:
-    tagged = select(Commit.sha, Commit.tag).where(
-        Commit.project_id == project.id, Commit.tag.is_not(None)
-    )
+    tagged = select(Commit.sha, Commit.tag).filter_by(project_id=project.id)
     wanted = mirror.tags()
     with backend.db.read() as session:
-        stored = {sha: tag for sha, tag in session.execute(tagged)}  # noqa: C416
-        stale = by_sha(
-            session, project.id, [s for s in wanted | stored if wanted.get(s) != stored.get(s)]
-        )
+        stored = dict(session.execute(tagged.where(Commit.tag.is_not(None))).all())
+        differing = [sha for sha in wanted | stored if wanted.get(sha) != stored.get(sha)]
+        stale = by_sha(session, project.id, differing)
     if stale:
+        rows = [{"id": commit.id, "tag": wanted.get(sha)} for sha, commit in stale.items()]
         with backend.db.write() as session:
-            session.execute(
-                update(Commit), [{"id": c.id, "tag": wanted.get(s)} for s, c in stale.items()]
-            )
+            session.execute(update(Commit), rows)

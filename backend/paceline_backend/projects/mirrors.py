@@ -22,6 +22,8 @@ _FULL_HASH = re.compile(r"[0-9a-f]{40}")
 
 
 class ProjectMirror(Mirror):
+    """The server's bare copy of a project's repository."""
+
     def __init__(self, settings: Settings, project: Project) -> None:
         if not project.url:
             raise PacelineError(
@@ -44,8 +46,7 @@ class ProjectMirror(Mirror):
     def update(self) -> str:
         """Fetches branches and tags, and returns the tip of the tracked branch."""
         with self._reaching():
-            refspecs = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
-            self.fetch(self._url, *refspecs, variables=self._variables)
+            self._fetch("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
         branch = f"refs/heads/{self._project.branch}"
         try:
             # Unlike `resolve`, this takes a name only, and nothing like master~1.
@@ -63,15 +64,13 @@ class ProjectMirror(Mirror):
     def fetch_pull(self, ref: str) -> None:
         """From the base repository, which keeps the commits of a fork that is deleted."""
         with self._reaching():
-            self.fetch(self._url, f"+{ref}:{ref}", variables=self._variables)
+            self._fetch(f"+{ref}:{ref}")
 
     def find(self, revision: str) -> str:
         """Resolves a revision, asking the repository for a full hash that no branch leads to."""
         with contextlib.suppress(GitError):
             if _FULL_HASH.fullmatch(revision) and not self.has(revision):
-                self.fetch(
-                    self._url, f"+{revision}:refs/kept/{revision}", variables=self._variables
-                )
+                self._fetch(f"+{revision}:refs/kept/{revision}")
         return self.resolve(revision)
 
     def find_all(self, revisions: Sequence[str]) -> dict[str, str]:
@@ -115,6 +114,9 @@ class ProjectMirror(Mirror):
         text = self.project_text(tip)
         return BenchmarkSnapshot(tip, parse(text, origin), text)
 
+    def _fetch(self, *refspecs: str) -> None:
+        self.fetch(self._url, *refspecs, variables=self._variables)
+
     @contextlib.contextmanager
     def _reaching(self) -> Iterator[None]:
         try:
@@ -139,11 +141,8 @@ def _forge_credentials(project: Project) -> dict[str, str]:
     if not project.forge or not project.forge.get("token"):
         return {}
     url, api = urlsplit(project.url or ""), urlsplit(project.forge["api_url"])
-    if (
-        url.username
-        or url.scheme != api.scheme
-        or api.netloc not in (url.netloc, f"api.{url.netloc}")
-    ):
+    same_host = url.scheme == api.scheme and api.netloc in (url.netloc, f"api.{url.netloc}")
+    if url.username or not same_host:
         return {}
     password = base64.b64encode(f"x-access-token:{project.forge['token']}".encode()).decode()
     return config_variables(

@@ -44,16 +44,22 @@ class ProjectChanges(Body):
 
 
 class NewProject(ProjectChanges):
+    """A project to create."""
+
     name: Annotated[Name, AfterValidator(_addressable)]
 
 
 class ForgeView(View):
+    """A project's forge, without its secrets."""
+
     kind: str
     api_url: str
     repository: str
 
 
 class ProjectView(View):
+    """A project, without its secrets."""
+
     name: str
     url: str | None
     branch: str | None
@@ -71,6 +77,8 @@ class ProjectView(View):
 
 
 class CommitView(View):
+    """A commit, with its place on the branch."""
+
     sha: str
     subject: str
     author: str

@@ -14,6 +14,8 @@ _COMMAND = re.compile(r"^ {0,3}/paceline(?:[ \t]+(\S+)(?:[ \t]+(.*))?)?[ \t]*$",
 
 @dataclass(frozen=True)
 class Command:
+    """A `/paceline` line of a comment."""
+
     comment_id: int
     author: str
     written_at: datetime

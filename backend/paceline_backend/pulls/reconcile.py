@@ -29,7 +29,10 @@ def find_pull(session: Session, project_id: int, number: int) -> Pull | None:
 
 
 class Reconciler:
-    """Worked out with git and no transaction, then stored in one, so that a retry starts afresh."""
+    """Works out which runs to start and cancel for one pull request.
+
+    That takes git and no transaction. It is then stored in one, so that a retry starts afresh.
+    """
 
     def __init__(
         self, backend: Backend, project: Project, known: Pull | None, seen: PullSnapshot
@@ -144,14 +147,8 @@ class Reconciler:
             raise UnreachableError(str(error)) from error
         assert project.tip
         chosen = mirror.benchmarks(project.tip).project.pull_requests
-        request = RunRequest(
-            pull.head,
-            base,
-            "pull",
-            filters or chosen.filter,
-            size=chosen.size,
-            trusted=not pull.fork,
-        )
+        filters, trusted = filters or chosen.filter, not pull.fork
+        request = RunRequest(pull.head, base, "pull", filters, size=chosen.size, trusted=trusted)
         self._drafts += draft_runs(self._backend, project, mirror, [request])
         pull.base, pull.problem = base, None
 

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 from collections.abc import Callable
 from functools import partial
-from urllib.parse import quote
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
@@ -14,6 +13,7 @@ from paceline_backend.db.base import now, retry_time
 from paceline_backend.db.events import RunChanged
 from paceline_backend.db.models.projects import Project
 from paceline_backend.db.models.pulls import Pull, Report
+from paceline_backend.projects.lookup import project_path
 from paceline_backend.projects.mirrors import ProjectMirror
 from paceline_backend.pulls.commands import OWN_MARK
 from paceline_backend.pulls.comment import comment_body
@@ -33,22 +33,17 @@ def follow_run(session: Session, event: RunChanged) -> None:
 
 
 def send_reports(backend: Backend) -> None:
-    due = (
-        Report.revision < Pull.revision,
-        Report.send_at <= now(),
-        Project.forge.is_not(None),
-        not_paused(),
-    )
+    due = (Report.revision < Pull.revision, Report.send_at <= now(), Project.forge.is_not(None))
     query = select(Report, Pull, Project).select_from(Report).join(Pull).join(Project).where(*due)
     with backend.db.read() as session:
-        rows = session.execute(query.order_by(Report.send_at).limit(20)).all()
+        rows = session.execute(query.where(not_paused()).order_by(Report.send_at).limit(20)).all()
     paused = set()
     for report, pull, project in rows:
         if project.id in paused:
             continue
         try:
             with using_forge(backend, project) as forge:
-                _ReportSender(backend, forge, project, pull, report).tell()
+                _ReportSender(backend, forge, project, pull, report).send()
             report.revision, report.failures, report.error = pull.revision, 0, None
             report.send_at = now()  # To the back of the line.
         except RateLimitedError as error:
@@ -70,17 +65,18 @@ def _usual_pools(backend: Backend, project: Project) -> list[str]:
 
 
 class _ReportSender:
+    """Brings one pull request's comment and statuses up to date."""
+
     def __init__(
         self, backend: Backend, forge: Forge, project: Project, pull: Pull, report: Report
     ) -> None:
         self._forge, self._report, self._project_key = forge, report, project.key
-        page = f"/projects/{quote(project.name, safe='')}/pulls/{pull.number}"
-        self._link = backend.public_url + page
+        self._link = f"{backend.public_url}{project_path(project.name)}/pulls/{pull.number}"
         pools = _usual_pools(backend, project)
         with backend.db.read() as session:
             self._view = pull_view(session, pull, pools)
 
-    def tell(self) -> None:
+    def send(self) -> None:
         view = self._view
         asleep = not view.runs and not view.answer and (view.draft or view.state != "open")
         if asleep and not self._report.statuses:
@@ -114,9 +110,8 @@ class _ReportSender:
     def _set(self, commit: str, status: Status) -> None:
         told, telling = self._report.statuses.get(commit, {}), [status.state, status.description]
         if told.get(status.pool) != telling:
-            self._forge.set_status(
-                commit, f"paceline/{status.pool}", status.state, status.description, self._link
-            )
+            context = f"paceline/{status.pool}"
+            self._forge.set_status(commit, context, status.state, status.description, self._link)
             self._report.statuses = self._report.statuses | {commit: told | {status.pool: telling}}
 
     def _end_abandoned_statuses(self) -> None:

@@ -23,6 +23,8 @@ from paceline_core.forges.protocol import Event, Forge
 
 @dataclass(frozen=True)
 class CheckedCommand:
+    """A command, with what decides whether it is obeyed."""
+
     command: Command
     allowed: bool | None  # Whether its author may write. None if the forge wouldn't say.
     about_head: bool  # Whether it was surely written while the present head was the head.
@@ -30,6 +32,8 @@ class CheckedCommand:
 
 @dataclass(frozen=True)
 class PullSnapshot:
+    """A pull request and its new commands, as the forge has them now."""
+
     info: PullInfo
     ref: str  # Where git finds its head.
     head_since: datetime

@@ -20,17 +20,23 @@ _WORST_FIRST: tuple[StatusState, ...] = ("failure", "error", "pending", "success
 
 
 class Status(View):
+    """The commit status of one pool."""
+
     pool: str
     state: StatusState
     description: str
 
 
 class Acceptance(View):
+    """Who accepted a regression, and why."""
+
     by: str
     reason: str
 
 
 class PullView(View):
+    """A pull request, with the results of its present head."""
+
     number: int
     title: str
     author: str
@@ -131,9 +137,8 @@ def _unmeasured(pull: Pull, pool: str) -> Status:
 
 def _deciding_jobs(runs: Sequence[RunView]) -> list[JobView]:
     """For each pool, a job that is still going, or else the last."""
-    jobs = sorted(
-        (job for run in runs for job in run.jobs), key=lambda job: (job.state in UNFINISHED, job.id)
-    )
+    jobs = [job for run in runs for job in run.jobs]
+    jobs.sort(key=lambda job: (job.state in UNFINISHED, job.id))
     return sorted({job.pool: job for job in jobs}.values(), key=lambda job: job.pool)
 
 

@@ -82,9 +82,8 @@ def draft_runs(
         )
         for pool, cases in planned_cases(run, pools).items():
             counts = 1 if request.threads else len(measure.thread_counts(pool) or [1])
-            run.jobs.append(
-                Job(pool=pool, priority=PRIORITIES[request.kind], expected=len(cases) * counts)
-            )
+            priority = PRIORITIES[request.kind]
+            run.jobs.append(Job(pool=pool, priority=priority, expected=len(cases) * counts))
         alike = asdict(request) | {"kind": None, "size": run.size, "pools": sorted(pools)}
         facts = json.dumps([project.id, alike, benchmarks.text, definitions])
         run.fingerprint = hashlib.sha256(facts.encode()).hexdigest()[:32]
@@ -126,8 +125,7 @@ def _check_pools(backend: Backend, project_file: ProjectFile, pools: Sequence[st
     measure = project_file.measure
     known = {"cpu", "gpu", *measure.pools, *measure.pool, *project_file.environment.pool}
     if set(pools) - known:
-        with backend.db.read() as session:
-            known.update(session.scalars(select(WorkerRow.pool).distinct()))
+        known.update(backend.db.fetch(select(WorkerRow.pool).distinct()))
     if unknown := sorted(set(pools) - known):
         raise PacelineError(
             f"There is no pool {unknown[0]!r}. The pools are {', '.join(sorted(known))}; "

@@ -28,17 +28,11 @@ def claim(backend: Backend, token: Token, worker_id: str) -> JobSpec | None:
             worker = session.get(WorkerRow, worker_id)
             if worker is None or worker.token_id != token.id:
                 raise ConflictError("This worker hasn't said hello yet.")
-            waiting = (
-                select(Job.id, Job.run_id)
-                .join(Run)
-                .where(Job.state == "queued", Job.pool == worker.pool)
-            )
-            first = waiting.order_by(Job.priority, Job.id).limit(1)
+            waiting = select(Job.id, Job.run_id).filter_by(state="queued", pool=worker.pool)
+            first = waiting.join(Run).order_by(Job.priority, Job.id).limit(1)
             # Claimers pass over each other's runs instead of queueing behind one.
-            found = session.execute(
-                first.with_for_update(of=Run, key_share=True, skip_locked=True)
-            ).first()
-            if found is None:
+            first = first.with_for_update(of=Run, key_share=True, skip_locked=True)
+            if not (found := session.execute(first).first()):
                 return None
             lock_run(session, found.run_id)
             job = session.get_one(Job, found.id)
@@ -47,9 +41,8 @@ def claim(backend: Backend, token: Token, worker_id: str) -> JobSpec | None:
             job.state, job.attempt, job.heartbeat = "running", job.attempt + 1, 0
             job.worker_id, job.token_id, job.started_at = worker.id, token.id, now()
             renew(backend, job)
-            append_log(
-                session, job, f"Attempt {job.attempt} on {worker.name} ({worker.hardware})\n"
-            )
+            where = f"{worker.name} ({worker.hardware})"
+            append_log(session, job, f"Attempt {job.attempt} on {where}\n")
             settle(session, job.run)
             try:
                 return job_spec(session, job)
@@ -97,9 +90,7 @@ def expire_leases(backend: Backend) -> None:
     """Takes jobs away from workers that are silent, or that can't be heard any more."""
     revoked = select(Token.id).where(Token.revoked_at.is_not(None))
     lapsed = or_(Job.lease_until < now(), Job.token_id.in_(revoked))
-    with backend.db.read() as session:
-        overdue = session.scalars(select(Job).where(Job.state == "running", lapsed)).all()
-    for found in overdue:
+    for found in backend.db.fetch(select(Job).where(Job.state == "running", lapsed)):
         with backend.db.write() as session:
             lock_run(session, found.run_id)
             job = session.get_one(Job, found.id)
@@ -110,10 +101,8 @@ def expire_leases(backend: Backend) -> None:
 
 
 def extend_leases(backend: Backend) -> None:
-    with backend.db.write() as session:
-        session.execute(
-            update(Job).where(Job.state == "running").values(lease_until=_lease_end(backend))
-        )
+    running = update(Job).filter_by(state="running")
+    backend.db.change(running.values(lease_until=_lease_end(backend)))
 
 
 def fail_deserted_jobs(backend: Backend) -> None:

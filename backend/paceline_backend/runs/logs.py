@@ -12,6 +12,8 @@ _CHUNK_CHARACTERS = 16_384
 
 
 class LogView(View):
+    """Part of a job's log, and where it ends."""
+
     text: str
     end: int
 
@@ -21,11 +23,8 @@ def append_log(session: Session, job: Job, text: str) -> None:
         part = text[index : index + _CHUNK_CHARACTERS]
         start, job.log_bytes = job.log_bytes, job.log_bytes + len(part.encode())
         session.add(LogChunk(job_id=job.id, start=start, end=job.log_bytes, text=part))
-    if text and job.log_bytes > 2 * limits.LOG_END_BYTES:
-        middle = (
-            LogChunk.end > limits.LOG_END_BYTES,
-            LogChunk.start < job.log_bytes - limits.LOG_END_BYTES,
-        )
+    if text and job.log_bytes > 2 * (kept := limits.LOG_END_BYTES):
+        middle = (LogChunk.end > kept, LogChunk.start < job.log_bytes - kept)
         session.execute(delete(LogChunk).where(LogChunk.job_id == job.id, *middle))
 
 

@@ -54,10 +54,8 @@ def last_due(schedule: Schedule, moment: datetime) -> datetime:
 
 
 def _cancel_overtaken(session: Session, project: Project, size: Size) -> None:
-    waiting = select(Run).filter_by(
-        project_id=project.id, kind="history", state="queued", size=size
-    )
-    for run in session.scalars(waiting).all():
+    waiting = select(Run).filter_by(project_id=project.id, kind="history", state="queued")
+    for run in session.scalars(waiting.filter_by(size=size)).all():
         if run.commit.sha != project.tip and not run.filters:
             cancel(session, run.id, "A newer commit took its place.")
 
@@ -65,13 +63,9 @@ def _cancel_overtaken(session: Session, project: Project, size: Size) -> None:
 def _new_commits(session: Session, project: Project) -> list[str]:
     known = by_sha(session, project.id, [project.tracked_tip or ""]).get(project.tracked_tip or "")
     since = known and (known.fork_position if known.position is None else known.position)
-    query = select(Commit.sha).where(
-        Commit.project_id == project.id, Commit.position > (-1 if since is None else since)
-    )
-    newest = session.scalars(
-        query.order_by(Commit.position.desc()).limit(1 if since is None else _MOST_AT_ONCE)
-    )
-    return list(newest)[::-1]
+    after, most = (-1, 1) if since is None else (since, _MOST_AT_ONCE)
+    query = select(Commit.sha).where(Commit.project_id == project.id, Commit.position > after)
+    return list(session.scalars(query.order_by(Commit.position.desc()).limit(most)))[::-1]
 
 
 def _was_asked_for(session: Session, project: Project, request: RunRequest) -> bool:

@@ -17,6 +17,8 @@ _RECENT = 20
 
 
 class WorkerView(View):
+    """A worker, alive or last seen."""
+
     id: str
     name: str
     pool: str
@@ -28,6 +30,8 @@ class WorkerView(View):
 
 
 class QueuedJob(View):
+    """A job that is running or waiting."""
+
     run: int
     project: str
     kind: str
@@ -42,6 +46,8 @@ class QueuedJob(View):
 
 
 class PoolView(View):
+    """A pool's workers and queue."""
+
     name: str
     workers: list[WorkerView]
     waiting: int
@@ -56,19 +62,13 @@ def list_pools(session: Session) -> list[PoolView]:
         if alive or not any((w.name, w.pool) == (row.name, row.pool) for w in workers):
             workers.append(WorkerView.model_validate(row).model_copy(update={"alive": bool(alive)}))
     counts = select(Job.pool, func.count()).where(Job.state == "queued").group_by(Job.pool)
-    waiting = {pool: count for pool, count in session.execute(counts)}  # noqa: C416
-    names = sorted({worker.pool for worker in workers} | set(waiting))
-    return [
-        PoolView(
-            name=name,
-            workers=(
-                own := sorted((w for w in workers if w.pool == name), key=lambda w: (w.name, w.id))
-            ),
-            waiting=waiting.get(name, 0),
-            jobs=_jobs(session, name, own),
-        )
-        for name in names
-    ]
+    waiting = dict(session.execute(counts).all())
+    pools = []
+    for name in sorted({worker.pool for worker in workers} | set(waiting)):
+        own = sorted((w for w in workers if w.pool == name), key=lambda w: (w.name, w.id))
+        jobs = _jobs(session, name, own)
+        pools.append(PoolView(name=name, workers=own, waiting=waiting.get(name, 0), jobs=jobs))
+    return pools
 
 
 def expected_start(session: Session, job: Job) -> datetime | None:
@@ -110,11 +110,7 @@ def _jobs(session: Session, pool: str, workers: list[WorkerView]) -> list[Queued
 
 
 def _time_a_result(session: Session, pool: str) -> timedelta | None:
-    done = select(Job.started_at, Job.finished_at, Job.expected).where(
-        Job.pool == pool, Job.state == "done"
-    )
+    done = select(Job.started_at, Job.finished_at, Job.expected).filter_by(pool=pool, state="done")
     recent = session.execute(done.order_by(Job.id.desc()).limit(_RECENT))
-    seconds = [
-        (end - start).total_seconds() / count for start, end, count in recent if start and end
-    ]
+    seconds = [(end - start).total_seconds() / n for start, end, n in recent if start and end]
     return timedelta(seconds=statistics.median(seconds)) if seconds else None

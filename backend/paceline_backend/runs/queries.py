@@ -2,9 +2,8 @@
 
 import functools
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -14,25 +13,21 @@ from paceline_backend.db.models.runs import Job, Result, RoundRow, Run, State
 from paceline_backend.runs.workers import live_pools
 from paceline_backend.schemas import Page, Paging, View
 from paceline_core.errors import NotFoundError
-from paceline_core.report.summary import outcome, sentence
+from paceline_core.report.summary import Outcome, outcome, sentence
 from paceline_core.results import CaseResult, Comparison, Round, Surroundings
 
 
-@dataclass(frozen=True)
-class Stored:
-    id: int
-    series_id: int
-    pool: str
-    result: CaseResult
-
-
 class CaseView(CaseResult):
+    """A case's result within a run."""
+
     id: int
     series: int
     pool: str
 
 
 class JobView(View):
+    """A run's part for one pool."""
+
     id: int
     pool: str
     state: State
@@ -49,6 +44,8 @@ class JobView(View):
 
 
 class RunView(View):
+    """A run, with its jobs and results."""
+
     id: int
     project: str
     kind: str
@@ -60,7 +57,7 @@ class RunView(View):
     size: str
     filter: list[str]
     summary: str | None
-    outcome: Literal["regression", "clean", "undecided"] | None
+    outcome: Outcome | None
     error: str | None
     notes: list[str]
     jobs: list[JobView]
@@ -88,17 +85,14 @@ def list_runs(
     return paging.page(session, query, Run.id, view, newest_first=True)
 
 
-def tally_of(stored: Sequence[Stored]) -> dict[str, Any]:
-    results = [each.result for each in stored]
+def tally_of(results: Sequence[CaseResult]) -> dict[str, Any]:
     return {"summary": sentence(results), "outcome": outcome(results)} if results else {}
 
 
-def stored_results(session: Session, run_id: int) -> list[Stored]:
-    columns = (Result.id, Result.series_id, Job.pool, Result.data)
-    rows = session.execute(
-        select(*columns).join(Job).where(Job.run_id == run_id).order_by(Result.id)
-    )
-    return [Stored(id, series, pool, CaseResult(**data)) for id, series, pool, data in rows]
+def stored_results(session: Session, run_id: int) -> list[CaseView]:
+    query = select(Result.id, Result.series_id, Job.pool, Result.data).join(Job)
+    rows = session.execute(query.where(Job.run_id == run_id).order_by(Result.id))
+    return [CaseView(**data, id=id, series=series, pool=pool) for id, series, pool, data in rows]
 
 
 def timings(session: Session, result_id: int) -> list[Round]:
@@ -134,10 +128,7 @@ def run_view(
             JobView.model_validate(job).model_copy(update={"has_worker": job.pool in pools})
             for job in run.jobs
         ],
-        cases=[
-            CaseView.model_construct(**vars(s.result), id=s.id, series=s.series_id, pool=s.pool)
-            for s in stored
-        ],
+        cases=stored,
         created_at=run.created_at,
         finished_at=run.finished_at,
     )

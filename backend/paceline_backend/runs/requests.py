@@ -20,6 +20,8 @@ from paceline_core.model.fields import Name, Slug
 
 
 class _Selection(Body):
+    """Which cases to run, and where."""
+
     filter: Name | list[Name] | None = None
     pools: Annotated[list[Slug], Field(min_length=1, max_length=50)] | None = None
     size: Size | None = None
@@ -32,11 +34,15 @@ class _Selection(Body):
 
 
 class NewRun(_Selection):
+    """One commit to measure."""
+
     commit: Name = Field(description="A full or short hash, a tag or a branch.")
     base: Name | None = Field(None, description="Measured in turns with the commit.")
 
 
 class Backfill(_Selection):
+    """Past commits to measure."""
+
     range: Name | None = Field(None, description="FIRST..LAST of the branch, with both ends.")
     every: int = Field(1, ge=1, description="Only every Nth commit, and the last.")
     tags: Name | None = Field(None, description="Only commits with a tag that matches this glob.")
@@ -72,25 +78,25 @@ def run_again(backend: Backend, run_id: int) -> Run:
 def request_backfill(backend: Backend, project: Project, request: Backfill) -> list[Run]:
     mirror = sync(backend, project)
     assert project.tip
-    line = mirror.first_parents(project.tip)
+    shas = mirror.first_parents(project.tip)
     if request.range:
         first, dots, last = request.range.partition("..")
         if not dots:
             raise PacelineError(f"{request.range!r} isn't a range. Write it like v1.6..master.")
-        ends = [mirror.resolve(first) if first else line[0], mirror.resolve(last or project.tip)]
-        if not set(ends) <= set(line) or line.index(ends[0]) > line.index(ends[1]):
+        ends = [mirror.resolve(first) if first else shas[0], mirror.resolve(last or project.tip)]
+        if not set(ends) <= set(shas) or shas.index(ends[0]) > shas.index(ends[1]):
             raise PacelineError(
                 f"Both ends of {request.range!r} must be on the first-parent line of "
                 f"{project.branch}, the older one first."
             )
-        line = line[line.index(ends[0]) : line.index(ends[1]) + 1]
+        shas = shas[shas.index(ends[0]) : shas.index(ends[1]) + 1]
     if request.tags:
         tagged = mirror.tags(request.tags)
-        if not (line := [sha for sha in line if sha in tagged]):
+        if not (shas := [sha for sha in shas if sha in tagged]):
             raise PacelineError(
                 f"No commit of {project.branch} there has a tag like {request.tags!r}."
             )
-    chosen = coarse_to_fine(every_nth(line, request.every))
+    chosen = coarse_to_fine(every_nth(shas, request.every))
     return start_runs(
         backend, project, mirror, [request.run_request(sha, None, "backfill") for sha in chosen]
     )

@@ -22,9 +22,8 @@ def store_upload(session: Session, job: Job, upload: Upload) -> None:
         return
     spec = SeriesSpec(result.name, result.params, result.machine, parse_unit(result.unit))
     series_id = ensure_series(session, job.run.project_id, [spec])[spec.key].id
-    row = Result(
-        **identity, series_id=series_id, data=result.model_dump(mode="json", exclude={"timings"})
-    )
+    data = result.model_dump(mode="json", exclude={"timings"})
+    row = Result(**identity, series_id=series_id, data=data)
     session.add(row)
     session.flush()
     session.add_all(

@@ -19,14 +19,9 @@ def hear_from(backend: Backend, token: Token, hello: Hello) -> None:
     news = {"seen_at": now(), "leaving": hello.leaving}
     row = hello.model_dump(exclude={"busy"}) | news | {"token_id": token.id}
     with backend.db.write() as session:
-        statement = insert(session, WorkerRow).values(row)
-        own = WorkerRow.token_id == token.id
-        session.execute(
-            statement.on_conflict_do_update(index_elements=["id"], set_=news, where=own)
-        )
-        waiting = session.scalar(
-            select(Job.id).where(Job.state == "queued", Job.pool == hello.pool).limit(1)
-        )
+        adding, own = insert(session, WorkerRow).values(row), WorkerRow.token_id == token.id
+        session.execute(adding.on_conflict_do_update(index_elements=["id"], set_=news, where=own))
+        waiting = session.scalar(select(Job.id).filter_by(state="queued", pool=hello.pool).limit(1))
     # This is what makes up for a lost message, or a broker that was flushed.
     if waiting and hello.busy < hello.slots and not hello.leaving:
         backend.queue.wake([hello.pool])

@@ -23,6 +23,8 @@ _TICK_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class PeriodicTask:
+    """Work that the server does again after each pause."""
+
     name: str
     pause_seconds: float
     do: Callable[[Backend], None]

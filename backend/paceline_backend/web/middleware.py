@@ -26,6 +26,8 @@ _HEADERS = {
 
 
 class RequestLimitsMiddleware:
+    """Refuses a body that is too large, and adds the security headers."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 

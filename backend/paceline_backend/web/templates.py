@@ -11,16 +11,14 @@ from markupsafe import Markup
 from pydantic_core import to_json
 
 from paceline_backend.access import tokens
+from paceline_backend.projects.lookup import project_path
 from paceline_backend.web.assets import FRONTEND, asset_url
 from paceline_backend.web.guards import COOKIE, csrf_for
+from paceline_core import figures
 from paceline_core.model.cases import spell
-from paceline_core.report import figures, html
+from paceline_core.report import html
 from paceline_core.report.tables import SYMBOLS
 from paceline_core.text import plural, short_commit
-
-
-def project_url(name: str) -> str:
-    return f"/projects/{quote(name, safe='')}"
 
 
 def _script_json(data: object) -> Markup:
@@ -36,7 +34,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals.update(asset=asset_url, project_url=project_url, SYMBOLS=SYMBOLS)
+_templates.globals.update(asset=asset_url, project_url=project_path, SYMBOLS=SYMBOLS)
 _templates.filters.update(
     number=figures.number,
     percent=figures.percent,
@@ -56,12 +54,8 @@ def render(
 ) -> HTMLResponse:
     def here(**changes: object) -> str:
         """This page's address with some of its state changed. None drops a key."""
-        query: dict[str, Any] = {
-            key: request.query_params.getlist(key) for key in request.query_params
-        }
-        kept = {
-            key: value for key, value in (query | changes).items() if value not in (None, [], [""])
-        }
+        query = {key: request.query_params.getlist(key) for key in request.query_params} | changes
+        kept = {key: value for key, value in query.items() if value not in (None, [], [""])}
         return f"{quote(request.scope['path'])}?{urlencode(kept, doseq=True)}".removesuffix("?")
 
     token = getattr(request.state, "token", None)

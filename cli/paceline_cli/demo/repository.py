@@ -21,18 +21,8 @@ budget = "80s"
 [suite.cnn]
 params = {{ mode = "inference", batch = 1 }}  # Training takes seconds a step on 1.6.
 """
-_IDENTITY = (
-    "-c",
-    "user.name=Paceline demo",
-    "-c",
-    "user.email=",
-    "-c",
-    "commit.gpgSign=false",
-    "-c",
-    "tag.gpgSign=false",
-    "-c",
-    "core.hooksPath=/dev/null",
-)
+_SETTINGS = ("user.name=Paceline demo", "user.email=", "commit.gpgSign=false", "tag.gpgSign=false")
+_IDENTITY = [word for each in (*_SETTINGS, "core.hooksPath=/dev/null") for word in ("-c", each)]
 
 
 def tag(release: str) -> str:

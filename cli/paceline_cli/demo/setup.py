@@ -51,13 +51,8 @@ def prepare(backend: Backend, address: str) -> None:
     except NotFoundError:
         project = create_project(backend, NewProject(name=PROJECT, url=str(folder)))
     mirror = sync(backend, project)
-    with backend.db.read() as session:
-        asked = (
-            select(Run)
-            .where(Run.project_id == project.id, Run.kind != "investigation")
-            .order_by(Run.id)
-        )
-        latest = {run.commit.sha: run for run in session.scalars(asked)}
+    asked = select(Run).where(Run.project_id == project.id, Run.kind != "investigation")
+    latest = {run.commit.sha: run for run in backend.db.fetch(asked.order_by(Run.id))}
     commits = [mirror.resolve(tag(release)) for release in RELEASES]
     start_runs(backend, project, mirror, [RunRequest(sha) for sha in commits if sha not in latest])
     show_as_pull(backend, project, 1, UPGRADE_BRANCH)

@@ -12,6 +12,8 @@ from paceline_core.git.repository import SUBMODULE_MODE, Entry, Repository
 
 @dataclass(frozen=True)
 class BenchmarkSnapshot:
+    """One commit's benchmark definitions, which both sides run."""
+
     commit: str  # Where the benchmark files come from.
     project: ProjectFile
     text: str = ""  # What `project` was read from.

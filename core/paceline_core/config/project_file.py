@@ -85,6 +85,8 @@ Suite = Annotated[str, AfterValidator(_suite)]
 
 
 class Section(BaseModel):
+    """A table of the project file, which refuses unknown keys."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     @model_validator(mode="before")
@@ -111,6 +113,8 @@ class Recipe(Section):
 
 
 class Environment(Recipe):
+    """`[environment]`: a recipe, and what pools change of it."""
+
     pool: dict[Slug, Recipe] = {}
 
     def recipe(self, pool: str) -> Recipe:
@@ -121,11 +125,15 @@ class Environment(Recipe):
 
 
 class Pool(Section):
+    """`[measure.pool.NAME]`: one pool's hardware."""
+
     device: Device | None = None
     threads: Threads | None = None
 
 
 class Measure(Section):
+    """`[measure]`: what to run, and how closely to judge it."""
+
     suites: Annotated[list[Suite], Listed] = []
     size: AnyCaseSize = "quick"
     pools: Annotated[list[Slug], Listed, Field(min_length=1)] = ["cpu"]
@@ -169,6 +177,8 @@ class Measure(Section):
 
 
 class Benchmark(Section):
+    """`[[benchmark]]`: a function of the user's."""
+
     name: Name
     run: Annotated[InsidePath, AfterValidator(_file_and_function)]
     params: dict[Name, Annotated[list[Value], Listed, Field(min_length=1)]] = {}
@@ -183,24 +193,32 @@ class Benchmark(Section):
 
 
 class PullRequests(Section):
+    """`[pull_requests]`: what they run."""
+
     filter: Annotated[list[Name], Listed] = []
     size: AnyCaseSize | None = None
     fail: bool = True  # Whether a regression fails the commit status.
 
 
 class Schedule(Section):
+    """`[[history.schedule]]`: a daily run."""
+
     at: Annotated[time, BeforeValidator(_clock)]  # UTC.
     size: AnyCaseSize = "full"
     filter: Annotated[list[Name], Listed] = []
 
 
 class History(Section):
+    """`[history]`: which commits of the branch are measured."""
+
     track: Literal["every", "newest", "none"] = "every"
     schedule: list[Schedule] = []
     daily_comparisons: int = Field(50, ge=0)  # For confirming and bisecting.
 
 
 class ProjectFile(Section):
+    """All of `paceline.toml`."""
+
     environment: Environment = Environment()
     measure: Measure = Measure()
     benchmark: list[Benchmark] = []
@@ -216,6 +234,8 @@ class ProjectFile(Section):
 
 
 class _OnlyEnvironment(BaseModel):
+    """A project file whose other tables are passed over."""
+
     environment: Environment | None = None
 
 

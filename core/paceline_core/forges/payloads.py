@@ -19,23 +19,33 @@ CommentId = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class User(BaseModel):
+    """An account on the forge."""
+
     login: Words = ""
 
 
 class Repository(BaseModel):
+    """A repository, as OWNER/NAME."""
+
     full_name: Words = ""
 
 
 class Branch(BaseModel):
+    """One end of a pull request."""
+
     ref: Words
     repo: Repository | None = None  # None once a fork has been deleted.
 
 
 class Head(Branch):
+    """The end that is to be merged."""
+
     sha: Sha
 
 
 class PullInfo(BaseModel):
+    """A pull request."""
+
     number: Number
     title: Words = ""
     user: User | None = None
@@ -65,6 +75,8 @@ class PullInfo(BaseModel):
 
 
 class Comment(BaseModel):
+    """A comment in a pull request's conversation."""
+
     id: CommentId
     body: Words = ""
     user: User | None = None
@@ -88,10 +100,14 @@ class Rights(BaseModel):
 
 
 class Posted(BaseModel):
+    """The reply to a new comment."""
+
     id: CommentId
 
 
 class Issue(BaseModel):
+    """What a comment is on."""
+
     number: Number
     pull_request: dict[str, object] | None = None
 

@@ -15,6 +15,8 @@ _STALE_SECONDS = 60
 
 
 class Mirror(Repository):
+    """A bare repository that Paceline fetches into."""
+
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._lock = path.with_suffix(".lock")

@@ -23,6 +23,8 @@ class UnknownRevisionError(PacelineError):
 
 @dataclass(frozen=True)
 class CommitInfo:
+    """A commit's hash, subject, author and time."""
+
     sha: str
     subject: str
     author: str
@@ -38,6 +40,8 @@ class Entry:
 
 
 class Repository:
+    """A git repository, bare or checked out."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
 
@@ -94,7 +98,7 @@ class Repository:
         """A commit's first-parent line, oldest first."""
         return self.run("rev-list", "--first-parent", "--reverse", commit, "--").split()
 
-    def line(self, good: str, bad: str) -> list[str]:
+    def commits_between(self, good: str, bad: str) -> list[str]:
         """`good`, then the first-parent commits after it up to `bad`."""
         if good == bad or self.run("rev-list", "--max-count=1", f"{bad}..{good}", "--"):
             raise PacelineError(

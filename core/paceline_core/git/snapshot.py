@@ -1,6 +1,7 @@
 """Turns a working tree into a commit of a mirror, leaving the user's repository untouched."""
 
 import contextlib
+import functools
 import os
 import tempfile
 from collections.abc import Sequence
@@ -64,13 +65,7 @@ def _write_tree(root: Path, mirror: Mirror, files: list[str], submodules: dict[s
         }
         names = os.fsencode("".join(f"{name}\0" for name in files))
         links = "".join(f"{SUBMODULE_MODE} {sha}\t{path}\0" for path, sha in submodules.items())
-        git(root, "update-index", "--add", "-z", "--stdin", stdin=names, variables=variables)
-        git(
-            root,
-            "update-index",
-            "-z",
-            "--index-info",
-            stdin=os.fsencode(links),
-            variables=variables,
-        )
-        return git(root, "write-tree", variables=variables).decode().strip()
+        run = functools.partial(git, root, variables=variables)
+        run("update-index", "--add", "-z", "--stdin", stdin=names)
+        run("update-index", "-z", "--index-info", stdin=os.fsencode(links))
+        return run("write-tree").decode().strip()

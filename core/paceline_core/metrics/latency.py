@@ -1,7 +1,7 @@
 from functools import partial
 
+from paceline_core import figures
 from paceline_core.metrics.metric import Metric
-from paceline_core.report import figures
 
 _latency = partial(Metric, unit="ms", better="lower", show=figures.milliseconds)
 

@@ -1,5 +1,5 @@
+from paceline_core import figures
 from paceline_core.metrics.metric import Metric
-from paceline_core.report import figures
 
 _PATH = ("peak_memory_bytes",)
 

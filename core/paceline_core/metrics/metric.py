@@ -2,7 +2,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from paceline_core.report import figures
+from paceline_core import figures
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class Subject(BaseModel):
 
 
 class Batch(BaseModel):
-    """Each row is the index of a subject, the index of a commit, and a value."""
+    """Many results. Each row is the index of a subject, the index of a commit, and a value."""
 
     model_config = ConfigDict(extra="forbid")
 

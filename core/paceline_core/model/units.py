@@ -28,6 +28,8 @@ _COSTS = re.compile(r"latency|time|loss|error|miss|alloc|cycle|instruction|memor
 
 @dataclass(frozen=True)
 class Unit:
+    """A unit of measurement."""
+
     name: str
     kind: str  # Units of one kind convert to each other.
     size: float = 1

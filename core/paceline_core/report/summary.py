@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal, TypeVar
 
-from paceline_core.report import figures
+from paceline_core import figures
 from paceline_core.results import CaseResult
 from paceline_core.text import plural
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from paceline_core import figures
 from paceline_core.errors import PacelineError, did_you_mean
 from paceline_core.metrics import METRICS
 from paceline_core.metrics.metric import Metric
 from paceline_core.model.cases import label, spell
-from paceline_core.report import figures
 from paceline_core.report.summary import worst_first
 from paceline_core.report.table import Table, VerdictCell
 from paceline_core.results import CaseResult
@@ -26,6 +26,8 @@ SYMBOLS = {
 
 @dataclass(frozen=True)
 class Grouping:
+    """How `--group-by` and `--sweep` arrange a report's cases."""
+
     group_by: Sequence[str] = ()  # Parameters, or "name": a table for each combination.
     sweep: str | None = None  # A parameter that gets a column, its values in order under each case.
 

@@ -29,6 +29,8 @@ Capture = Sequence[Part]
 
 @dataclass(frozen=True)
 class OutputCheck:
+    """Whether the outputs agree, and why not."""
+
     output: Output
     reason: str | None = None
 

@@ -24,6 +24,8 @@ _DRIFT_POINTS = 20
 
 @dataclass(frozen=True)
 class Step:
+    """A step or drift in a list of values."""
+
     index: int  # Of the first point after a step, or of the point where a drift starts.
     before: float
     after: float

@@ -25,6 +25,8 @@ TREND_ROUNDS = 8
 
 @dataclass(frozen=True)
 class Rule:
+    """How closely a case must be known before its rounds stop."""
+
     margin: float = MARGIN  # A change must be surely beyond this.
     resolution: float = 0.03  # An unchanged case must be surely within this.
     cases: int = 1  # In the whole report.
@@ -34,6 +36,8 @@ class Rule:
 
 @dataclass(frozen=True)
 class Judgement:
+    """A verdict, with the change and its 95 % interval."""
+
     verdict: Literal["slower", "faster", "unchanged", "inconclusive"]
     change: float
     interval: tuple[float, float] | None

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.api import MACHINE
 from tests.support.histories import Branch
 
 
@@ -55,6 +56,29 @@ def test_with_no_earlier_build_left_the_line_goes_on_at_its_level(branch, api):
     measure_at(branch, {2: 0.6, 3: 1.4})
     assert branch.values() == [100, 100, 100, 95]
     assert api.series()["points"][2]["details"]["restarted"]
+
+
+@pytest.mark.parametrize(
+    ("flag", "reason", "value"),
+    [
+        ({"reference_lost": True}, None, 100),
+        ({"reference_lost": False}, "It was noisy.", 60),
+        ({}, "As a worker of 0.1.0 says it.", 100),
+        ({}, None, 60),
+    ],
+)
+def test_the_workers_flag_decides_whether_the_line_keeps_its_level(
+    branch, api, flag, reason, value
+):
+    branch.grow(100)
+    branch.measure(0)
+    api.start_run(branch.shas[1])
+    job = branch.worker.claim()
+    result = {"name": "nap", "machine": MACHINE, "verdict": "measured", "head": 60}
+    upload = {"result": result | {"reason": reason}, "surroundings": {"kernel": "6.1"}}
+
+    assert branch.worker.send(job, "results", **upload, **flag).is_success
+    assert branch.values() == [100, value]
 
 
 def test_a_case_that_fails_leaves_a_gap_with_the_reason(branch, api):

@@ -1,7 +1,8 @@
 import pytest
 
-from paceline_core.report import figures
+from paceline_core import figures
 from paceline_core.report.summary import outcome, sentence
+from paceline_core.report.table import VerdictCell
 from paceline_core.report.tables import Grouping, throughput_tables
 from paceline_core.results import CaseResult
 from tests.support.api import compared
@@ -13,7 +14,8 @@ def result(name="lstm", speeds=(1058, 1038), params=None, **fields):
 
 def test_a_row_reads_as_engineers_paste_it():
     (table,) = throughput_tables([result()])
-    assert table.rows == [["lstm", "1,038", "1,058", "-20", "-1.89%", "-2.4% to -1.4%", "▼ slower"]]
+    verdict = VerdictCell("▼ slower", "slower")
+    assert table.rows == [["lstm", "1,038", "1,058", "-20", "-1.89%", "-2.4% to -1.4%", verdict]]
 
 
 def test_the_worst_comes_first():

@@ -25,8 +25,8 @@ def measure(settings, repo, candidates):
         open_runner(settings, workspace.measure, "cpu", "quick", watcher) as runner,
         Builder(settings, workspace.mirror, workspace.benchmarks, "cpu", watcher) as builder,
     ):
-        steadying = ReferenceRunner(runner, builder, workspace.commit("HEAD"))
-        (point,) = steadying.measure(workspace.cases, lambda machine, case: candidates).cases
+        references = ReferenceRunner(runner, builder, workspace.commit("HEAD"))
+        (point,) = references.measure(workspace.cases, lambda machine, case: candidates).cases
     return point
 
 
@@ -36,6 +36,7 @@ def test_the_first_reference_that_builds_and_runs_is_used(settings, repo, histor
     assert (point.verdict, point.change) == ("measured", None)
     assert point.reference.commit == history["sound"]
     assert point.reference.raw > point.head
+    assert not point.reference_lost
 
 
 def test_a_full_disk_does_not_cost_a_series_its_reference(settings, repo):
@@ -51,3 +52,4 @@ def test_with_no_usable_reference_a_commit_is_timed_alone_and_says_so(settings, 
 
     assert (point.verdict, point.reference) == ("measured", None)
     assert "timed alone" in point.reason
+    assert point.reference_lost

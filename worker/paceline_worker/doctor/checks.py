@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from paceline_core import figures
 from paceline_core.errors import PacelineError
 from paceline_core.git.command import git
-from paceline_core.report import figures
 from paceline_core.settings import Settings
 from paceline_core.text import plural
 from paceline_worker.host import hardware

@@ -17,7 +17,7 @@ Candidates = Callable[[Machine, Case], Sequence[str]]
 
 
 class ReferenceRunner(Relay):
-    """Stands between the engine and its watcher, to retry a case whose reference let it down."""
+    """Times a commit against reference builds, and tries the next if a case fails on one."""
 
     def __init__(self, runner: Runner, builder: Builder, commit: str) -> None:
         super().__init__(runner.watcher)

@@ -18,7 +18,7 @@ _BEAT_SECONDS = 1
 
 
 class Reporter(Watcher):
-    """Measuring never waits for the network: a thread of this class does the sending."""
+    """Sends a job's progress from a thread of its own, so that measuring never waits for it."""
 
     def __init__(
         self, client: Client, outbox: Outbox, job_path: str, abandon: threading.Event

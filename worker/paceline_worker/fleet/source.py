@@ -18,6 +18,8 @@ _PATIENCE_SECONDS = 60  # Enough for the server or its database to restart.
 
 
 class ServerMirror(Mirror):
+    """A worker's copy of a project, filled from the server's."""
+
     def __init__(self, path: Path, client: Client, job_path: str, watcher: Watcher) -> None:
         super().__init__(path)
         self._client, self._job_path, self._watcher = client, job_path, watcher

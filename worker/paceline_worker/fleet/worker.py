@@ -24,6 +24,8 @@ _FULL_DISK_PAUSE_SECONDS = 60
 
 
 class Worker:
+    """One worker process of a pool."""
+
     def __init__(self, settings: Settings, client: Client, pool: str, device: Device) -> None:
         gpus = find_gpus() if device == "gpu" else []
         self._hello = Hello(

@@ -5,7 +5,7 @@ import statistics
 from dataclasses import dataclass, field
 from typing import Any
 
-from paceline_core.report import figures
+from paceline_core import figures
 from paceline_core.statistics import race
 from paceline_core.text import plural
 from paceline_worker.search.backends import Environment

@@ -6,8 +6,8 @@ from typing import Any
 
 import jinja2
 
+from paceline_core import figures
 from paceline_core.bundled import plotly_script
-from paceline_core.report import figures
 from paceline_core.report.html import table as html_table
 from paceline_core.text import plural
 from paceline_worker.search import tables

@@ -3,8 +3,8 @@
 import operator
 from collections.abc import Callable
 
-from paceline_core.report import figures
-from paceline_core.report.figures import MISSING
+from paceline_core import figures
+from paceline_core.figures import MISSING
 from paceline_core.report.table import Table
 from paceline_core.text import plural
 from paceline_worker.search.report import Entry, Report

@@ -9,6 +9,8 @@ Role = Literal["read", "write", "worker", "admin"]
 
 
 class Token(Base):
+    """An API token, stored as a hash."""
+
     __tablename__ = "tokens"
 
     id: Mapped[Id]

@@ -49,7 +49,7 @@ class Investigation(Base):
     id: Mapped[Id]
     project_id: Mapped[int] = mapped_column(ForeignKey("projects.id"))
     active: Mapped[bool] = mapped_column(default=True, index=True)
-    line: Mapped[list[str]]  # From the commit before to the commit after.
+    commits: Mapped[list[str]] = mapped_column("line")  # From the one before to the one after.
     series: Mapped[dict[str, Any]]  # IDs, by case key.
     pool: Mapped[str]
     size: Mapped[Size]
@@ -78,6 +78,8 @@ class ChangeDetails(TypedDict, total=False):
 
 
 class Change(Base):
+    """A step or drift in one series."""
+
     __tablename__ = "changes"
     __table_args__ = (Index(None, "project_id", "id"),)
 
@@ -101,3 +103,6 @@ class Change(Base):
     series: Mapped[Series] = relationship(lazy="selectin")
     previous: Mapped[Commit] = relationship(foreign_keys=[previous_id], lazy="selectin")
     commit: Mapped[Commit] = relationship(foreign_keys=[commit_id], lazy="selectin")
+
+
+STANDING = Change.confirmation.not_in(WITHDRAWN)

@@ -8,6 +8,8 @@ from paceline_backend.db.base import Base, Created, Id
 
 
 class Project(Base):
+    """A repository that is tracked, or only a name to post results under."""
+
     __tablename__ = "projects"
 
     id: Mapped[Id]
@@ -32,6 +34,8 @@ class Project(Base):
 
 
 class Commit(Base):
+    """A commit of a project, on its branch or off it."""
+
     __tablename__ = "commits"
     __table_args__ = (
         UniqueConstraint("project_id", "sha"),

@@ -11,6 +11,8 @@ DeliveryState = Literal["waiting", "done", "ignored", "failed"]
 
 
 class Pull(Base):
+    """A pull request, as last seen on its forge."""
+
     __tablename__ = "pulls"
     __table_args__ = (UniqueConstraint("project_id", "number"), Index(None, "project_id", "state"))
 
@@ -58,6 +60,8 @@ class Report(Base):
 
 
 class Delivery(Base):
+    """A webhook's delivery."""
+
     __tablename__ = "deliveries"
     __table_args__ = (UniqueConstraint("project_id", "guid"),)
 

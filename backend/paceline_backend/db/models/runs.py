@@ -18,6 +18,8 @@ PRIORITIES = {"manual": 0, "pull": 0, "history": 1, "investigation": 2, "backfil
 
 
 class Run(Base):
+    """A request to measure a commit, perhaps against a base."""
+
     __tablename__ = "runs"
     __table_args__ = (
         Index(None, "project_id", "id"),
@@ -58,6 +60,8 @@ class Run(Base):
 
 
 class Job(Base):
+    """A run's part for one pool."""
+
     __tablename__ = "jobs"
     __table_args__ = (Index(None, "state", "pool", "priority", "id"),)
 
@@ -90,6 +94,8 @@ class Job(Base):
 
 
 class LogChunk(Base):
+    """A piece of a job's log."""
+
     __tablename__ = "log_chunks"
 
     job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id"), primary_key=True)
@@ -113,6 +119,8 @@ class Result(Base):
 
 
 class RoundRow(Base):
+    """The timings of one round of a result."""
+
     __tablename__ = "rounds"
 
     result_id: Mapped[int] = mapped_column(Big, ForeignKey("results.id"), primary_key=True)
@@ -122,6 +130,8 @@ class RoundRow(Base):
 
 
 class WorkerRow(Base):
+    """A worker process, as of its last hello."""
+
     __tablename__ = "workers"
 
     id: Mapped[str] = mapped_column(primary_key=True)  # New at every start.

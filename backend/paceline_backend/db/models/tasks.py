@@ -6,6 +6,8 @@ from paceline_backend.db.base import Base
 
 
 class TaskLease(Base):
+    """Says when a periodic task is due, and keeps other servers from it while it runs."""
+
     __tablename__ = "chores"
 
     name: Mapped[str] = mapped_column(primary_key=True)

@@ -1,17 +1,22 @@
 """Searching, sorting and paging the rows of a page."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeVar
+from operator import attrgetter
+from typing import Annotated, Generic, TypeVar
 
 from fastapi import Depends, Query
 
 Row = TypeVar("Row")
 
+_SORTABLE = {"case": "label", **{name: name for name in ("head", "base", "change", "verdict")}}
+
 
 @dataclass(frozen=True)
 class Slice(Generic[Row]):
+    """One page of rows."""
+
     rows: Sequence[Row]
     total: int
     page: int
@@ -19,7 +24,9 @@ class Slice(Generic[Row]):
 
 
 @dataclass(frozen=True)
-class Listing:
+class RowFilter:
+    """The search, order and page in a page's address."""
+
     q: str = ""
     sort: str = ""  # A column, with "-" in front for the other way.
     page: Annotated[int, Query(ge=1, le=10**6)] = 1
@@ -29,17 +36,12 @@ class Listing:
         whole = " ".join(texts).casefold() if self.q else ""
         return all(word in whole for word in self.q.casefold().split())
 
-    def ordered(
-        self, rows: Sequence[Row], columns: Mapping[str, Callable[[Row], Any]]
-    ) -> list[Row]:
+    def ordered(self, rows: Sequence[Row]) -> list[Row]:
         """Rows without a value in the column come last, whichever way it is sorted."""
-        key = columns.get(self.sort.removeprefix("-"))
-        if key is None:
-            return list(rows)
-        known = sorted(
-            (r for r in rows if key(r) is not None), key=key, reverse=self.sort[0] == "-"
-        )
-        return known + [row for row in rows if key(row) is None]
+        field = _SORTABLE.get(self.sort.removeprefix("-"), "")
+        known = [row for row in rows if getattr(row, field, None) is not None]
+        known.sort(key=attrgetter(field), reverse=self.sort.startswith("-"))
+        return known + [row for row in rows if getattr(row, field, None) is None]
 
     def slice(self, rows: Sequence[Row], size: int) -> Slice[Row]:
         pages = max(1, math.ceil(len(rows) / size))
@@ -47,4 +49,4 @@ class Listing:
         return Slice(rows[(page - 1) * size : page * size], len(rows), page, pages)
 
 
-ListingDep = Annotated[Listing, Depends()]
+RowFilterDep = Annotated[RowFilter, Depends()]
