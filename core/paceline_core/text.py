@@ -1,24 +1,32 @@
 """Text as people save it, and text that is safe to show."""
 
-import codecs
+import math
 import re
 
 from paceline_core.errors import PacelineError
+
+UTF_8 = "utf_8_sig"  # With or without a mark.
 
 # The examples in messages stay readable.
 _CREDENTIALS = re.compile(r"(?<=://)(?!(?:USER)?:PASSWORD@HOST)[^/\s]*@")
 _CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 
 
-def encoding_of(start: bytes) -> str:
-    """The Unicode encoding that a file's first bytes point to."""
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if b"\0" in start[:2]:
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return "utf-8-sig"
+def encoding_of(data: bytes | bytearray, *legacy: str) -> str:
+    """The Unicode or `legacy` encoding that fits. If none does, UTF-8, whose errors say where."""
+    from charset_normalizer import from_bytes  # Here, as most commands read no file.
+
+    # Its scoring of language misreads short files, so that only ever chooses between 16 and 32.
+    wide, order = b"\0" in data[:2], "be" if data.startswith(b"\0") else "le"
+    unmarked = (f"utf_16_{order}", f"utf_32_{order}") if wide else ("utf_8", *legacy)
+    best = from_bytes(
+        data,
+        chunk_size=512 if wide else 0,
+        threshold=math.inf,
+        cp_isolation=["utf_16", "utf_32", *unmarked],
+        preemptive_behaviour=False,
+    ).best()
+    return best.encoding if best and best.encoding != "utf_8" else UTF_8
 
 
 def decode(data: bytes, name: str) -> str:

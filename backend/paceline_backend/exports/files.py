@@ -74,7 +74,7 @@ def _text(file: Any) -> IO[str]:
     if file.peek(2).startswith(_GZIP):
         file = gzip.GzipFile(fileobj=file)
     # What is replaced fails the checksum.
-    return io.TextIOWrapper(file, encoding_of(file.peek(4)), errors="replace")
+    return io.TextIOWrapper(file, encoding_of(file.peek(8)[:8]), errors="replace")
 
 
 def _replaceable(path: Path) -> bool:

@@ -16,7 +16,7 @@ from paceline_core.importers.formats import (
     pytest_benchmark,
     speedometer,
 )
-from paceline_core.importers.source import CellError, Options, Progress, Source
+from paceline_core.importers.source import WINDOWS_1252, CellError, Options, Progress, Source
 
 
 class Format(Protocol):
@@ -70,7 +70,7 @@ def _read_file(source: Source, found: Findings) -> None:
             "A CSV file needs a header with `name` and `value`."
         )
     found.format = fitting.TITLE
-    if source.encoding == "cp1252":
+    if source.encoding == WINDOWS_1252:
         found.note("The file isn't UTF-8, so it was read as Windows-1252.")
     try:
         fitting.read(source, found)

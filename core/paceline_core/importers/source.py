@@ -1,6 +1,6 @@
 """A file being imported: its text, and what the user said about it."""
 
-import codecs
+import contextlib
 import io
 import json
 import re
@@ -15,15 +15,17 @@ from pydantic import BaseModel, ValidationError
 from paceline_core import limits
 from paceline_core.errors import PacelineError
 from paceline_core.model.fields import explain
-from paceline_core.text import encoding_of
+from paceline_core.text import UTF_8, encoding_of
 
 Model = TypeVar("Model", bound=BaseModel)
 Decimal = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first"]
 Progress = Callable[[float], None]  # Takes the share of the work that is done.
 
+WINDOWS_1252 = "cp1252"  # What Excel on Windows saves in, unless it is told otherwise.
 TOO_LARGE = f"past the limit of {limits.IMPORT_BYTES // 2**20} MB for an import. Split it."
 
+_NOT_TEXT = "not a text file. Unpack it, or save it as CSV in UTF-8."
 _BLOCK = 2**20
 _HEAD = 2**18
 _FENCE = re.compile(r"\A\s*```\w*")  # Copied along with JSON from a comment.
@@ -60,21 +62,22 @@ class Source:
 
     def lines(self) -> Iterator[str]:
         """With their ends as they are, and without colour codes."""
-        with (
-            self.path.open("rb") as file,
-            io.TextIOWrapper(file, self.encoding, newline="") as stream,
-        ):
+        with self._open(newline="") as stream:
             while block := stream.readlines(_BLOCK):
                 if self._progress:
-                    self._progress(file.tell() / self._size)
+                    self._progress(stream.buffer.tell() / self._size)
+                if "\0" in "".join(block):
+                    raise self.refusal(_NOT_TEXT)
                 for line in block:
                     yield _COLOURS.sub("", line) if "\x1b" in line else line
 
     @cached_property
     def head(self) -> str:
         """Enough of the start to tell the format by."""
-        with self.path.open(encoding=self.encoding) as stream:
-            return _COLOURS.sub("", stream.read(_HEAD)).lstrip("\ufeff")
+        with self._open() as stream:
+            if "\0" in (text := stream.read(_HEAD)):
+                raise self.refusal(_NOT_TEXT)
+        return _COLOURS.sub("", text).lstrip("\ufeff")
 
     @cached_property
     def document(self) -> Any:
@@ -103,19 +106,20 @@ class Source:
         except ValidationError as error:
             raise self.refusal(f"{explain(error.errors())}.") from error
 
-    def _find_encoding(self) -> str:
-        with self.path.open("rb") as stream:
-            encoding = encoding_of(stream.read(4))
-        # Excel on Windows saves in its own code page unless it is told otherwise.
-        for candidate in (encoding, "cp1252") if encoding == "utf-8-sig" else (encoding,):
-            if self._is_text(candidate):
-                return candidate
-        raise self.refusal("not a text file. Unpack it, or save it as CSV in UTF-8.")
+    @contextlib.contextmanager
+    def _open(self, newline: str | None = None) -> Iterator[io.TextIOWrapper]:
+        try:
+            with self.path.open(encoding=self.encoding, newline=newline) as stream:
+                yield stream
+        except UnicodeError as error:
+            raise self.refusal(_NOT_TEXT) from error
 
-    def _is_text(self, encoding: str) -> bool:
-        with self.path.open("rb") as stream:
-            blocks = iter(lambda: stream.read(_BLOCK), b"")
-            try:
-                return not any("\0" in text for text in codecs.iterdecode(blocks, encoding))
-            except UnicodeError:
-                return False
+    def _find_encoding(self) -> str:
+        """Asks block by block: a file may be too large to hold, and ASCII until near its end."""
+        encoding = UTF_8
+        with self.path.open("rb") as file:
+            while encoding == UTF_8 and (block := bytearray(file.read(_BLOCK))):
+                while not block[-4:].isascii() and (more := file.read(4)):  # Not mid-character.
+                    block += more
+                encoding = encoding_of(block, WINDOWS_1252)
+        return encoding
