@@ -1,10 +1,12 @@
 """The log of a server or a worker, on standard error."""
 
-import json
 import logging
 import sys
 import threading
-from datetime import UTC, datetime
+from datetime import datetime
+from typing import Any
+
+from pythonjsonlogger.json import JsonFormatter
 
 from paceline_core.settings import Settings
 from paceline_core.text import hide_credentials
@@ -12,36 +14,33 @@ from paceline_core.text import hide_credentials
 logger = logging.getLogger(__name__)
 
 _OWN = ("paceline_backend", "paceline_worker")
-_BUILT_IN = {*vars(logging.makeLogRecord({})), "message"}
+_COMMON_KEYS = ("time", "level", "logger", "message", "exception")
 
 
 class _Text(logging.Formatter):
+    """Formats a record for people to read."""
+
     def format(self, record: logging.LogRecord) -> str:
         level = "" if record.levelno == logging.INFO else f"{record.levelname.lower()}: "
         time = datetime.fromtimestamp(record.created)
         return f"{time:%H:%M:%S} {level}{hide_credentials(super().format(record))}"
 
 
-class _Json(logging.Formatter):
-    """One object a line. What Paceline's own code passes as `extra` becomes keys of it."""
+class _Json(JsonFormatter):
+    """Formats a record as a line of JSON, with the `extra` keys of Paceline's own code."""
 
-    def format(self, record: logging.LogRecord) -> str:
-        fields = {
-            "time": datetime.fromtimestamp(record.created, UTC).isoformat(),
-            "level": record.levelname,
-            "logger": record.name,
-            "message": record.getMessage(),
-        }
-        if record.name.startswith(_OWN):
-            fields |= {key: value for key, value in vars(record).items() if key not in _BUILT_IN}
-        if record.exc_info:
-            fields["exception"] = self.formatException(record.exc_info)
-        return json.dumps(
-            {
-                key: value if isinstance(value, int | float) else hide_credentials(str(value))
-                for key, value in fields.items()
-            }
+    def __init__(self) -> None:
+        names = {"levelname": "level", "name": "logger", "exc_info": "exception"}
+        super().__init__(
+            ["time", "levelname", "name", "message"], rename_fields=names, timestamp="time"
         )
+
+    def process_log_record(self, log_data: dict[str, Any]) -> dict[str, Any]:
+        return {
+            key: value if isinstance(value, int | float) else hide_credentials(str(value))
+            for key, value in (log_data | {"time": log_data["time"].isoformat()}).items()
+            if key in _COMMON_KEYS or log_data["logger"].startswith(_OWN)
+        }
 
 
 def start_logging(settings: Settings) -> None:
