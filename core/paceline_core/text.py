@@ -21,6 +21,7 @@ def encoding_of(data: bytes | bytearray, *legacy: str) -> str:
     unmarked = (f"utf_16_{order}", f"utf_32_{order}") if wide else ("utf_8", *legacy)
     best = from_bytes(
         data,
+        steps=1,
         chunk_size=512 if wide else 0,
         threshold=math.inf,
         cp_isolation=["utf_16", "utf_32", *unmarked],

@@ -12,6 +12,8 @@ from tests.support.github import TOKEN, running_github, signed
         ("github", "https://github.com/acme/models", "https://api.github.com"),
         ("github", "git@github.com:acme/models.git", "https://api.github.com"),
         ("github", "ssh://git@ghe.invalid:2222/acme/models.git", "https://ghe.invalid/api/v3"),
+        ("github", "https://me@github.com/acme/models", "https://api.github.com"),
+        ("gitea", "a.invalid:acme/models.git", "https://a.invalid/api/v1"),
         ("gitea", "http://u:p@a.invalid:30/git/acme/models/", "http://a.invalid:30/git/api/v1"),
     ],
 )

@@ -1,6 +1,27 @@
 import pytest
 
-from paceline_core.text import hide_credentials
+from paceline_core.errors import PacelineError
+from paceline_core.text import decode, hide_credentials
+
+UNICODE = [
+    "utf-8",
+    "utf-8-sig",
+    *(f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")),
+]
+
+
+@pytest.mark.parametrize("encoding", UNICODE)
+@pytest.mark.parametrize(
+    "text", ["", "1\n", " ||", 'name="ß→ü"\n', "n|🚀🙂🙂🙂🚀|||", "# ±½\n1\n", "a,模型\n", '{"fo']
+)
+def test_short_and_odd_text_is_read_exactly(text, encoding):
+    assert decode(text.encode(encoding), "file") == text
+
+
+@pytest.mark.parametrize("data", [b"a\ncaf\xe9", b"a\ncaf\xe9\n"])
+def test_what_is_not_unicode_is_refused_by_line(data):
+    with pytest.raises(PacelineError, match="file, line 2: not valid text"):
+        decode(data, "file")
 
 
 @pytest.mark.parametrize("secret", ["me:secret", ":PASSWORD", "token", "me:p@ss"])

@@ -40,7 +40,7 @@ _LONGEST = 400
 _ENOUGH_EVIDENCE = 1000
 
 
-def tidy(text: str) -> str:
+def normalize(text: str) -> str:
     """Full-width forms, odd spaces and typographic signs made plain."""
     plain = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
     return " ".join(plain.replace("\ufeff", "").replace("\u200b", "").split())
@@ -59,7 +59,7 @@ def is_number(text: str) -> bool:
 
 
 def _quantity(text: str) -> re.Match[str] | None:
-    found = _QUANTITY.fullmatch(tidy(text)) if len(text) < _LONGEST else None
+    found = _QUANTITY.fullmatch(normalize(text)) if len(text) < _LONGEST else None
     return found if found and (not found["unit"] or is_unit(found["unit"])) else None
 
 
@@ -72,10 +72,10 @@ class NumberReader:
     """Reads one table's values. Whether 1,234 is about one or a thousand, its neighbours tell."""
 
     def __init__(
-        self, cells: Callable[[], Iterable[str]], given: Decimal | None, english: str = "."
+        self, cells: Callable[[], Iterable[str]], given: Decimal | None, english_marks: str = "."
     ) -> None:
-        """`english` has the signs that this kind of file uses as English does, by default."""
-        self._cells, self._given, self._english = cells, given, english
+        """`english_marks` has the signs that this kind of file uses as English does, by default."""
+        self._cells, self._given, self._english_marks = cells, given, english_marks
         self.presumed_thousands: str | None = None  # An example, for the user to be told of.
 
     def read(self, text: str) -> tuple[float, str | None]:
@@ -90,21 +90,21 @@ class NumberReader:
             raise CellError(f"{quoted(text)} isn't a number. Correct it, or leave the cell empty.")
         mark = marks[0]
         if _EITHER_WAY.fullmatch(found["digits"]):
-            mark = self._settle(found["digits"])
+            mark = self._ambiguous_mark(found["digits"])
         digits = found["digits"].translate(_TO_PYTHON[mark])
         return float(f"{found['sign']}{digits}{found['exponent'] or ''}"), found["unit"]
 
     def param(self, text: str) -> JsonValue:
-        plain = tidy(text)
+        plain = normalize(text)
         if re.fullmatch(r"-?\d+,\d+", plain) and self._mark == "comma":
             plain = plain.replace(",", ".")
         value = param(plain)
         return text if isinstance(value, str) else value
 
-    def _settle(self, digits: str) -> Decimal:
+    def _ambiguous_mark(self, digits: str) -> Decimal:
         if self._mark:
             return self._mark
-        if digits[-4] in self._english and not self._shown:
+        if digits[-4] in self._english_marks and not self._used_marks:
             if "," in digits:
                 self.presumed_thousands = digits
             return "point"
@@ -116,10 +116,10 @@ class NumberReader:
 
     @cached_property
     def _mark(self) -> Decimal | None:
-        return self._given or (next(iter(self._shown)) if len(self._shown) == 1 else None)
+        return self._given or (min(self._used_marks) if len(self._used_marks) == 1 else None)
 
     @cached_property
-    def _shown(self) -> set[Decimal]:
+    def _used_marks(self) -> set[Decimal]:
         readings = (_marks(found["digits"]) for found in map(_quantity, self._cells()) if found)
         return set(islice((marks[0] for marks in readings if len(marks) == 1), _ENOUGH_EVIDENCE))
 
@@ -139,6 +139,8 @@ def param(text: str) -> JsonValue:
 
 @dataclass(frozen=True)
 class Heading:
+    """A column's heading, split into its title and its unit."""
+
     text: str
     title: str  # Without the unit.
     unit: str | None = None
@@ -149,7 +151,7 @@ class Heading:
 
 
 def heading(cell: str) -> Heading:
-    text = tidy(cell)
+    text = normalize(cell)
     for pattern in _UNIT_IN_HEADING if len(text) < _LONGEST else ():
         found = pattern.fullmatch(text)
         # As a bare word, these are more often a statistic or a rank than a unit.

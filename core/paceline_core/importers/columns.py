@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from paceline_core.errors import PacelineError
-from paceline_core.importers.cells import Heading, is_missing, is_number, tidy
+from paceline_core.importers.cells import Heading, is_missing, is_number, normalize
 
 EVERY_COLUMN = "*"
 
@@ -30,7 +30,7 @@ _SETTING = re.compile(
 
 
 class ColumnChoiceError(PacelineError):
-    """The user has to say which of `columns` to import."""
+    """A refusal that asks the user which of `columns` to import."""
 
     def __init__(self, message: str, columns: Sequence[str]) -> None:
         super().__init__(message)
@@ -39,6 +39,8 @@ class ColumnChoiceError(PacelineError):
 
 @dataclass
 class ColumnRoles:
+    """What each column of a table holds, by its index."""
+
     headings: list[Heading]
     roles: dict[str, int] = field(default_factory=dict)
     params: list[int] = field(default_factory=list)
@@ -52,7 +54,7 @@ def role_of(heading: Heading) -> str | None:
     return next((role for role, words in _ROLES.items() if _words(heading) in words), None)
 
 
-def lay_out(headings: list[Heading], sample: Sequence[Sequence[str]]) -> ColumnRoles:
+def assign_roles(headings: list[Heading], sample: Sequence[Sequence[str]]) -> ColumnRoles:
     """`sample` is the table's first rows, each as long as `headings`."""
     layout = ColumnRoles(headings)
     cells = [[row[i] for row in sample if not is_missing(row[i])] for i in range(len(headings))]
@@ -78,10 +80,10 @@ def lay_out(headings: list[Heading], sample: Sequence[Sequence[str]]) -> ColumnR
         kept = [i for i in others if cells[i] and not _DERIVED.search(headings[i].text)]
         layout.values = [i for i in kept if _holds_values(i, headings, cells[i])]
         layout.params = [i for i in kept if i not in layout.values]
-    wordy = [i for i in layout.params if not _mostly_numbers(cells[i])]
-    if "name" not in roles and wordy:
-        roles["name"] = wordy[0]
-        layout.params.remove(wordy[0])
+    textual = [i for i in layout.params if not _mostly_numbers(cells[i])]
+    if "name" not in roles and textual:
+        roles["name"] = textual[0]
+        layout.params.remove(textual[0])
     return layout
 
 
@@ -102,7 +104,7 @@ def _holds_values(index: int, headings: Sequence[Heading], cells: Sequence[str])
     return not (leads and all(cell.strip().isdigit() for cell in cells))
 
 
-def choose(offered: Sequence[Heading], wanted: Sequence[str], file: str) -> list[Heading]:
+def choose_columns(offered: Sequence[Heading], wanted: Sequence[str], file: str) -> list[Heading]:
     """The value columns to import. A part of a heading will do, if it fits only one."""
     offered = list(dict.fromkeys(offered))
     texts = [heading.text for heading in offered]
@@ -117,7 +119,7 @@ def choose(offered: Sequence[Heading], wanted: Sequence[str], file: str) -> list
         )
     chosen = []
     for name in wanted:
-        word = tidy(name).lower()
+        word = normalize(name).lower()
         fitting = (
             [heading for heading in offered if word == heading.text.lower()]
             or [heading for heading in offered if word == heading.key]

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 from dateutil import parser
 
-from paceline_core.importers.cells import is_missing, quoted, tidy
+from paceline_core.importers.cells import is_missing, normalize, quoted
 from paceline_core.importers.source import CellError, DateOrder
 from paceline_core.model.batches import in_utc
 
@@ -23,11 +23,11 @@ class DateReader:
         self._cells, self._given = cells, given
 
     def read(self, cell: str) -> datetime | None:
-        text = tidy(cell)
+        text = normalize(cell)
         if is_missing(text):
             return None
         found = _YEAR_LAST.search(text) if not re.match(r"\d{4}", text) else None
-        order = found and (_shown(found) or self._order)
+        order = found and (_order_shown(found) or self._order)
         if found and not order and int(found[1]) != int(found[3]):
             raise CellError(
                 f"{quoted(text)} may have the day or the month first, and the other dates don't "
@@ -40,11 +40,11 @@ class DateReader:
         if self._given:
             return self._given
         dates = (_YEAR_LAST.match(cell.strip()) for cell in self._cells())
-        shown = {_shown(found) for found in dates if found} - {None}
+        shown = {_order_shown(found) for found in dates if found} - {None}
         return shown.pop() if len(shown) == 1 else None
 
 
-def _shown(date: re.Match[str]) -> DateOrder | None:
+def _order_shown(date: re.Match[str]) -> DateOrder | None:
     if int(date[3]) > 12:
         return "month-first"
     return "day-first" if int(date[1]) > 12 or date[2] == "." else None

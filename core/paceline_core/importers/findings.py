@@ -32,6 +32,8 @@ _COMMIT: TypeAdapter[str | None] = TypeAdapter(Name | None)
 
 @dataclass
 class PassedOver:
+    """The entries of a file that were left out for one reason."""
+
     reason: str
     count: int = 0
     examples: list[str] = field(default_factory=list)
@@ -42,14 +44,16 @@ class PassedOver:
 
 
 @dataclass(frozen=True, slots=True)
-class Slot:
-    """Where one case's values go, and the unit that they come in."""
+class SeriesRef:
+    """A series among the findings, and the unit that its values come in."""
 
     subject: int
     unit: Unit
 
 
 class Findings:
+    """The results read from a file, with notes on what was assumed or left out."""
+
     def __init__(self) -> None:
         self.format = ""
         self.notes: list[str] = []
@@ -75,7 +79,7 @@ class Findings:
         if len(entry.examples) < _EXAMPLES:
             entry.examples.append(what[:NAME_LENGTH])
 
-    def slot(self, name: str, params: Params, unit: str, machine: str | None) -> Slot:
+    def series(self, name: str, params: Params, unit: str, machine: str | None) -> SeriesRef:
         parsed = parse_unit(unit)
         try:
             Subject(name=name, params=params, unit=parsed.name, machine=machine or _UNNAMED)
@@ -88,28 +92,29 @@ class Findings:
             self._subjects.append(json.dumps(subject).encode())
             self._units.append(parsed)
             self._lacks_machine |= not machine
-        return Slot(index, parsed)
+        return SeriesRef(index, parsed)
 
     def add(
         self,
-        slot: Slot,
+        series: SeriesRef,
         value: float | None,
         commit: str | None,
         time: datetime | None = None,
         spread: float | None = None,
     ) -> None:
         """`spread` is the interquartile range of the samples behind the value."""
-        stored = slot.unit.convert(math.nan if value is None else value, self._units[slot.subject])
+        stored_unit = self._units[series.subject]
+        stored = series.unit.convert(math.nan if value is None else value, stored_unit)
         if not SMALLEST < stored < LARGEST:
-            subject = json.loads(self._subjects[slot.subject])
+            subject = json.loads(self._subjects[series.subject])
             reason = "with no value" if math.isnan(stored) else "not positive and finite"
             self.pass_over(reason, label(subject["name"], subject["params"]))
             return
-        key = slot.subject << 32 | self._commit(commit, time)
+        key = series.subject << 32 | self._commit(commit, time)
         self._keys.append(key)
         self._values.append(stored)
         if spread is not None and math.isfinite(spread):
-            self._spreads[key] = slot.unit.convert(spread, self._units[slot.subject])
+            self._spreads[key] = series.unit.convert(spread, stored_unit)
 
     def _commit(self, commit: str | None, time: datetime | None) -> int:
         index = self._commit_index.setdefault(commit or time, len(self._commits))

@@ -1,26 +1,17 @@
 """Tells a file's format by its content, and reads it."""
 
+from importlib import import_module
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, cast
 
 from paceline_core.errors import PacelineError
 from paceline_core.importers.findings import Findings
-from paceline_core.importers.formats import (
-    asv,
-    benchmark_score,
-    delimited,
-    exports,
-    google_benchmark,
-    markdown,
-    opperf,
-    pytest_benchmark,
-    speedometer,
-)
+from paceline_core.importers.formats import asv
 from paceline_core.importers.source import WINDOWS_1252, CellError, Options, Progress, Source
 
 
 class Format(Protocol):
-    """What the module of each format has."""
+    """A module in `formats` that recognises and reads one kind of file."""
 
     TITLE: str
 
@@ -29,18 +20,19 @@ class Format(Protocol):
     def read(self, source: Source, found: Findings) -> None: ...
 
 
-# The first that fits reads the file.
-FORMATS: tuple[Format, ...] = (
-    pytest_benchmark,
-    google_benchmark,
-    asv,
-    exports,
-    opperf,
-    speedometer,
-    benchmark_score,
-    markdown,
-    delimited,
+# Modules of `formats`. The first that fits reads the file.
+_MODULES = (
+    "pytest_benchmark",
+    "google_benchmark",
+    "asv",
+    "exports",
+    "opperf",
+    "speedometer",
+    "benchmark_score",
+    "markdown",
+    "delimited",
 )
+FORMATS = [cast(Format, import_module(f"{__package__}.formats.{name}")) for name in _MODULES]
 
 
 def read(

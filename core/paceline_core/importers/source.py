@@ -1,14 +1,13 @@
 """A file being imported: its text, and what the user said about it."""
 
 import contextlib
-import io
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TextIO, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -34,6 +33,8 @@ _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 @dataclass(frozen=True)
 class Options:
+    """What the user said about a file, such as its unit or its commit."""
+
     columns: Sequence[str] = ()
     unit: str | None = None
     commit: str | None = None
@@ -44,10 +45,12 @@ class Options:
 
 
 class CellError(ValueError):
-    """What is wrong with one cell or entry. Whoever knows its line adds that."""
+    """A fault in one cell or entry. Whoever knows its line adds that."""
 
 
 class Source:
+    """A file being imported, readable as lines or as JSON."""
+
     def __init__(
         self, path: Path, name: str, options: Options, progress: Progress | None = None
     ) -> None:
@@ -107,7 +110,7 @@ class Source:
             raise self.refusal(f"{explain(error.errors())}.") from error
 
     @contextlib.contextmanager
-    def _open(self, newline: str | None = None) -> Iterator[io.TextIOWrapper]:
+    def _open(self, newline: str | None = None) -> Iterator[TextIO]:
         try:
             with self.path.open(encoding=self.encoding, newline=newline) as stream:
                 yield stream

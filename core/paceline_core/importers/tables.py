@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from paceline_core.importers.cells import Heading, NumberReader, heading, quoted, tidy
-from paceline_core.importers.columns import ColumnRoles, choose, lay_out
+from paceline_core.importers.cells import Heading, NumberReader, heading, normalize, quoted
+from paceline_core.importers.columns import ColumnRoles, assign_roles, choose_columns
 from paceline_core.importers.dates import DateReader
-from paceline_core.importers.findings import Findings, Slot
+from paceline_core.importers.findings import Findings, SeriesRef
 from paceline_core.importers.source import CellError, Source
 from paceline_core.model.cases import Params
 from paceline_core.model.units import parse_unit
@@ -23,16 +23,18 @@ _REMEMBERED = 50_000
 
 @dataclass
 class SourceTable:
+    """A table of text cells, from a CSV or Markdown file."""
+
     header: list[str]
     rows: Callable[[], Iterable[Row]]  # Each as long as the header.
     params: Params = field(default_factory=dict)  # Those that all rows share.
-    english: str = ".,"  # See `Numbers`.
+    english_marks: str = ".,"  # See `NumberReader`.
     blanks_repeat: bool = False
 
     @functools.cached_property
     def layout(self) -> ColumnRoles:
         sample = [cells for _, cells in islice(self.rows(), _SAMPLE)]
-        return lay_out([heading(cell) for cell in self.header], sample)
+        return assign_roles([heading(cell) for cell in self.header], sample)
 
     def cells(self, columns: Sequence[int]) -> Iterator[str]:
         return (cells[column] for _, cells in self.rows() for column in columns)
@@ -42,7 +44,7 @@ def read_tables(source: Source, tables: Sequence[SourceTable], found: Findings) 
     offered = [table.layout.headings[i] for table in tables for i in table.layout.values]
     if not offered:
         raise source.refusal("no column holds values. Head one `value`, and put numbers in it.")
-    chosen = choose(offered, source.options.columns, source.name)
+    chosen = choose_columns(offered, source.options.columns, source.name)
     for other in dict.fromkeys(offered):
         if other not in chosen:
             found.pass_over("columns not chosen", other.text)
@@ -53,24 +55,26 @@ def read_tables(source: Source, tables: Sequence[SourceTable], found: Findings) 
 
 
 class _RowReader:
+    """Adds the rows of one table to the findings."""
+
     def __init__(self, source: Source, table: SourceTable, found: Findings, several: bool) -> None:
         self._source, self._options, self._table, self._found = source, source.options, table, found
-        self._several = several  # Whether cases differ by their column too.
+        self._several_columns = several  # Whether cases differ by their column too.
         self._layout = layout = table.layout
         roles = layout.roles
         self._numbers = NumberReader(
-            lambda: table.cells(layout.values), source.options.decimal, table.english
+            lambda: table.cells(layout.values), source.options.decimal, table.english_marks
         )
         dates = DateReader(lambda: table.cells([roles["time"]]), source.options.dates)
         self._time = functools.lru_cache(_REMEMBERED)(dates.read)
-        self._slot = functools.lru_cache(_REMEMBERED)(self._new_slot)
-        naming = [roles[role] for role in ("name", "params", "unit", "machine") if role in roles]
-        self._naming = sorted([*naming, *layout.params])
+        self._series = functools.lru_cache(_REMEMBERED)(self._new_series)
+        labels = [roles[role] for role in ("name", "params", "unit", "machine") if role in roles]
+        self._labels = sorted([*labels, *layout.params])
 
     def read(self, columns: Sequence[int]) -> None:
         self._refuse_twin_headings()
         rows = self._table.rows()
-        for line, cells in self._filled(rows) if self._table.blanks_repeat else rows:
+        for line, cells in self._fill_down(rows) if self._table.blanks_repeat else rows:
             try:
                 self._read_row(cells, columns)
             except CellError as error:
@@ -87,30 +91,30 @@ class _RowReader:
             if texts[index] and texts.count(texts[index]) > 1:
                 raise self._source.refusal(f"two columns are headed {texts[index]!r}. Rename one.")
 
-    def _filled(self, rows: Iterable[Row]) -> Iterator[Row]:
+    def _fill_down(self, rows: Iterable[Row]) -> Iterator[Row]:
         above = [""] * len(self._table.header)
-        labels = {*self._naming, *self._layout.roles.values()} - set(self._layout.values)
+        filled = {*self._labels, *self._layout.roles.values()} - set(self._layout.values)
         for line, cells in rows:
-            above = [cell or (above[i] if i in labels else "") for i, cell in enumerate(cells)]
+            above = [cell or (above[i] if i in filled else "") for i, cell in enumerate(cells)]
             yield line, above
 
     def _read_row(self, cells: list[str], columns: Sequence[int]) -> None:
         roles = self._layout.roles
-        naming = tuple([cells[index] for index in self._naming])
+        labels = tuple([cells[index] for index in self._labels])
         commit = self._text(cells[roles["commit"]]) if "commit" in roles else None
         time = self._time(cells[roles["time"]]) if "time" in roles else None
         for column in columns:
             value, unit = self._numbers.read(cells[column])
-            if slot := self._slot(naming, column, unit, not math.isnan(value)):
-                self._found.add(slot, value, self._own("commit", commit), time)
+            if series := self._series(labels, column, unit, not math.isnan(value)):
+                self._found.add(series, value, self._or_option("commit", commit), time)
             else:
-                self._found.pass_over("with no value", " ".join(naming).strip() or "a row")
+                self._found.pass_over("with no value", " ".join(labels).strip() or "a row")
 
-    def _new_slot(
-        self, naming: tuple[str, ...], column: int, unit: str | None, has_value: bool
-    ) -> Slot | None:
+    def _new_series(
+        self, labels: tuple[str, ...], column: int, unit: str | None, has_value: bool
+    ) -> SeriesRef | None:
         """None for a row that has no value, and too little else to say of what."""
-        cells = {index: self._text(cell) for index, cell in zip(self._naming, naming, strict=True)}
+        cells = {index: self._text(cell) for index, cell in zip(self._labels, labels, strict=True)}
         given = {role: cells.get(index) for role, index in self._layout.roles.items()}
         head = self._layout.headings[column]
         name = (given["name"] or self._options.name) if "name" in given else self._name_of(head)
@@ -126,13 +130,15 @@ class _RowReader:
             if cells[index]:
                 key = self._layout.headings[index].text.lower() or f"column {index + 1}"
                 params[key] = self._numbers.param(cells[index])
-        if self._several and "name" in given:
+        if self._several_columns and "name" in given:
             params["column"] = head.title
-        return self._found.slot(name, params, unit, self._own("machine", given.get("machine")))
+        return self._found.series(
+            name, params, unit, self._or_option("machine", given.get("machine"))
+        )
 
     def _name_of(self, head: Heading) -> str | None:
         """For a table without names, such as one with a column for each network."""
-        if self._options.name and not self._several:
+        if self._options.name and not self._several_columns:
             return self._options.name
         return None if "value" in self._layout.roles else head.title
 
@@ -142,7 +148,7 @@ class _RowReader:
             self._found.note("--unit applies only where the table names no unit of its own.")
         return own or given
 
-    def _own(self, what: str, own: str | None) -> str | None:
+    def _or_option(self, what: str, own: str | None) -> str | None:
         given: str | None = getattr(self._options, what)
         if own and given and own != given:
             self._found.note(f"--{what} applies only to rows that name no {what} of their own.")
@@ -160,5 +166,5 @@ def _json_params(text: str) -> Params:
     except (ValueError, RecursionError):
         params = None
     if not isinstance(params, dict):
-        raise CellError(f"the params {quoted(tidy(text))} aren't a JSON object.")
+        raise CellError(f"the params {quoted(normalize(text))} aren't a JSON object.")
     return params

@@ -79,9 +79,12 @@ def test_a_damaged_file_is_refused_in_words_and_leaves_nothing(whole, new_databa
         assert inspect(db.engine).get_table_names() == []
 
 
-def test_a_file_that_has_been_through_windows_restores_the_same(whole, new_database, tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_a_file_that_has_been_through_windows_restores_the_same(
+    whole, new_database, tmp_path, encoding
+):
     # What `>` makes of it in PowerShell.
-    (tmp_path / "file").write_bytes((whole + b"\n").decode().replace("\n", "\r\n").encode("utf-16"))
+    (tmp_path / "file").write_bytes((whole + b"\n").decode().replace("\n", "\r\n").encode(encoding))
     _, db = new_database("sqlite")
     restore(db, str(tmp_path / "file"))
     export(db, str(tmp_path / "again"))

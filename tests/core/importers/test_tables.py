@@ -83,6 +83,30 @@ def test_dates_are_read_in_their_common_spellings(rows, written):
     assert rows(text, ["time"], unit="s") == [("2024-02-17T10:30:00+00:00",)]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize("offset", [2**20 - 1, 3 * 2**20])
+def test_the_only_accent_may_come_late_or_between_two_blocks(found, encoding, offset):
+    start = "name,value\n" + f"{' ' * 996}a,1\n" * (offset // 1000 - 1)
+    result = found(f"{start.ljust(offset - 1)}\né,2\n".encode(encoding), unit="s")
+    assert [each["name"] for each in result.results()] == ["a", "é"]
+    assert any("Windows-1252" in note for note in result.notes) == (encoding == "cp1252")
+
+
+@pytest.mark.parametrize("ending", [b"\0", b"\x81"])
+def test_a_file_that_stops_being_text_is_refused(found, ending):
+    with pytest.raises(PacelineError, match="not a text file"):
+        found(b"name,value\n" + (b"a,1".rjust(999) + b"\n") * 2000 + ending, unit="s")
+
+
+def test_an_encoding_that_the_text_mentions_is_not_obeyed(rows):
+    assert rows(f"# encoding: cp1252\n{CLEAN}") == EXPECTED
+
+
+def test_signs_that_markdown_would_take_for_emphasis_stay_in_a_name(rows):
+    text = "| Op | Time (ms) |\n|-|-|\n| conv 3*3*64 | 1 |\n| _plus_ | 2 |\n"
+    assert rows(text, ["name"]) == [("conv 3*3*64",), ("_plus_",)]
+
+
 def test_thousands_between_commas_are_presumed_aloud(found):
     result = found('name,value\na,"1,038"\nb,683\n', unit="ms")
     assert [each["value"] for each in result.results()] == [1038, 683]
@@ -106,6 +130,7 @@ def test_other_dates_settle_whether_the_day_comes_first(rows):
         ("name;value;unit\na;12;s\nb;1,234;s\n", r"line 3: 1,234 may be 1234 .*--decimal"),
         ("name,value,unit,time\na,1,s,01/02/2024\n", r"line 2: .*--dates day-first"),
         ("name,value,unit,time\na,1,s,March\n", "line 2: 'March' isn't a date"),
+        ("name,value,unit,time\na,1,s,March 2024\n", "line 2: 'March 2024' isn't a date"),
         ("name,value,unit\na,fast,s\n", "line 2: 'fast' isn't a number"),
         ("name,unit,value\na,s,1,5\n", "line 2: 4 cells, and the header has 3"),
         ("name,value\na,1\n", "line 2: 'value' has no unit.*--unit"),

@@ -12,7 +12,16 @@ def test_what_may_come_from_the_checkout_is_local(line):
 
 
 @pytest.mark.parametrize(
-    "line", ["a", "a[b]>=1 ; python_version > '3'", "a==1  # ./b", "a @ https://a.invalid/a.whl"]
+    "line",
+    [
+        "a",
+        "a[b]>=1 ; python_version > '3'",
+        "a==1  # ./b",
+        "a @ https://a.invalid/a.whl",
+        "a==1 --hash=sha256:00",
+        "a==${VERSION}",
+        "a>=1.*",
+    ],
 )
 def test_what_comes_from_elsewhere_is_not(line):
     assert not read_requirements([line], {}.get).local

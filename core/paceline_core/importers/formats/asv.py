@@ -23,20 +23,26 @@ _UNITS = {"time": "s", "timeraw": "s", "mem": "bytes", "peakmem": "bytes"}
 
 
 class _Description(BaseModel):
+    """One benchmark's entry in benchmarks.json."""
+
     param_names: list[str] = []
     unit: str | None = None
 
 
 class _Index(RootModel[dict[str, _Description | int]]):
-    """The number among the descriptions is the format's version."""
+    """All of benchmarks.json. The number among the descriptions is the format's version."""
 
 
 class _Entry(BaseModel):
+    """One benchmark's results, one for each combination of its parameters."""
+
     result: list[float | None] | float | None = None
     params: list[list[str]] | None = None
 
 
 class _Report(BaseModel):
+    """The results of one commit on one machine, in one environment."""
+
     commit_hash: str
     date: int | None = None
     params: dict[str, Any] = {}
@@ -129,8 +135,8 @@ def _read_report(
             if entry.result is None:
                 found.pass_over("with no value", name)
             for params, value in _sweep(entry, description.param_names):
-                slot = found.slot(name, shared | params, unit, machine)
-                found.add(slot, value, options.commit or report.commit_hash, time)
+                series = found.series(name, shared | params, unit, machine)
+                found.add(series, value, options.commit or report.commit_hash, time)
         except CellError as error:
             raise source.refusal(f"{name}: {error}") from error
 

@@ -36,7 +36,7 @@ def read(source: Source, found: Findings) -> None:
             params: Params = {"batch": int(batch)}
             params |= {key: value for key, value in named.items() if value}
             try:
-                slot = found.slot(context["network"], params, THROUGHPUT, options.machine)
-                found.add(slot, numbers.read(speed)[0], options.commit)
+                series = found.series(context["network"], params, THROUGHPUT, options.machine)
+                found.add(series, numbers.read(speed)[0], options.commit)
             except CellError as error:
                 raise source.refusal(error, number) from error

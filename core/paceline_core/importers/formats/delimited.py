@@ -22,12 +22,14 @@ _TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class _Header:
+    """A line that may be the header, split at one delimiter."""
+
     line: int
     delimiter: str
     cells: list[str]
 
     @property
-    def likeness(self) -> tuple[bool, int, int]:
+    def score(self) -> tuple[bool, int, int]:
         roles = {role_of(heading(cell)) for cell in self.cells} - {None}
         return "value" in roles, len(roles), sum(map(bool, self.cells))
 
@@ -39,14 +41,14 @@ def fits(source: Source) -> bool:
 def read(source: Source, found: Findings) -> None:
     header = _find_header(source)
     assert header
-    asides: set[int] = set()
+    skipped: set[int] = set()
     table = SourceTable(
         header.cells,
-        lambda: _rows(source, header, asides),
-        english=_DELIMITERS[header.delimiter],
+        lambda: _rows(source, header, skipped),
+        english_marks=_DELIMITERS[header.delimiter],
     )
     read_tables(source, [table], found)
-    for line in sorted(asides):
+    for line in sorted(skipped):
         found.pass_over("comments and totals", f"line {line}")
 
 
@@ -60,12 +62,12 @@ def _find_header(source: Source) -> _Header | None:
             cells = [cell.strip() for cell in cells]
             if sum(map(bool, cells)) > 1 and not any(map(is_number, cells)):
                 candidates.append(_Header(number, delimiter, [cells[0].lstrip("# "), *cells[1:]]))
-    best = max(candidates, key=lambda header: header.likeness, default=None)
-    return best if best and (best.likeness[1] or best.line == 1) else None
+    best = max(candidates, key=lambda header: header.score, default=None)
+    return best if best and (best.score[1] or best.line == 1) else None
 
 
-def _rows(source: Source, header: _Header, asides: set[int]) -> Iterator[Row]:
-    """The rows of data. The lines of comments and totals among them are added to `asides`."""
+def _rows(source: Source, header: _Header, skipped: set[int]) -> Iterator[Row]:
+    """The rows of data. The lines of comments and totals among them are added to `skipped`."""
     width = len(header.cells)
     lines = islice(source.lines(), header.line, None)
     # Our exports keep the spaces that a name starts with; people type them after a comma.
@@ -75,8 +77,8 @@ def _rows(source: Source, header: _Header, asides: set[int]) -> Iterator[Row]:
     try:
         for cells in reader:
             is_blank = not "".join(cells).strip(" \t\xa0\x1a") or cells == header.cells
-            if not is_blank and _is_aside(cells):
-                asides.add(line)
+            if not is_blank and _is_comment_or_total(cells):
+                skipped.add(line)
             elif len(cells) > width and "".join(cells[width:]).strip():
                 raise source.refusal(_too_wide(len(cells), header), line)
             elif not is_blank:
@@ -93,7 +95,7 @@ def _too_wide(count: int, header: _Header) -> str:
     )
 
 
-def _is_aside(cells: list[str]) -> bool:
+def _is_comment_or_total(cells: list[str]) -> bool:
     if cells[0].startswith("#"):
         return not any(map(is_number, cells))
     # A benchmark may well be called "total", but then its row is filled in like the others.

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, Field
 
 from paceline_core.importers.cells import Heading
-from paceline_core.importers.columns import EVERY_COLUMN, choose
+from paceline_core.importers.columns import EVERY_COLUMN, choose_columns
 from paceline_core.importers.findings import Findings
 from paceline_core.importers.source import Source
 from paceline_core.model.batches import Time
@@ -16,8 +16,8 @@ TITLE = "Paceline JSON"
 _LISTS = ("items", "results", "cases", "points")
 
 
-class _Facts(BaseModel):
-    """What a row may say of itself, and the document of all its rows."""
+class _SharedFields(BaseModel):
+    """The fields that a row may give for itself, or the document for all its rows."""
 
     name: str | None = None
     params: dict[str, Any] = {}
@@ -25,7 +25,9 @@ class _Facts(BaseModel):
     machine: str | None = None
 
 
-class _Row(_Facts):
+class _Row(_SharedFields):
+    """One result, or both sides of one comparison."""
+
     commit: str | None = None
     time: Time | None = None
     value: float | None = None
@@ -33,7 +35,9 @@ class _Row(_Facts):
     base: float | None = None
 
 
-class _Document(_Facts):
+class _Document(_SharedFields):
+    """A whole JSON export."""
+
     rows: list[_Row] = Field(validation_alias=AliasChoices(*_LISTS))
     head: str | None = Field(None, validation_alias=AliasChoices("head", "commit"))
     base: str | None = None
@@ -65,7 +69,7 @@ def read(source: Source, found: Findings) -> None:
                 found.pass_over(f"with no {side}", label(name, params))
             else:
                 found.add(
-                    found.slot(name, params, unit, machine), value, row.commit or commit, row.time
+                    found.series(name, params, unit, machine), value, row.commit or commit, row.time
                 )
 
 
@@ -78,7 +82,7 @@ def _sides(source: Source, document: _Document, found: Findings) -> dict[str, st
         return {"value": options.commit}
     both_placed = all(commits.values()) and document.base != document.head and not options.commit
     wanted = options.columns or ([EVERY_COLUMN] if both_placed else [])
-    chosen = choose([Heading(side, side) for side in filled], wanted, source.name)
+    chosen = choose_columns([Heading(side, side) for side in filled], wanted, source.name)
     if len(chosen) > 1 and not both_placed:
         raise source.refusal("base and head can't share a commit. Import one --column at a time.")
     sides = {side.text: options.commit or commits[side.text] for side in chosen}

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pydantic import BaseModel
 
 from paceline_core.importers.cells import Heading
-from paceline_core.importers.columns import choose
+from paceline_core.importers.columns import choose_columns
 from paceline_core.importers.dates import read_time
 from paceline_core.importers.findings import Findings, median_and_spread
 from paceline_core.importers.source import Source
@@ -16,6 +16,8 @@ _CLOCKS = [Heading(name, name) for name in ("real_time", "cpu_time")]
 
 
 class _Run(BaseModel):
+    """One repetition of a benchmark, or an aggregate of them."""
+
     name: str
     run_name: str | None = None
     aggregate_name: str | None = None
@@ -27,12 +29,16 @@ class _Run(BaseModel):
 
 
 class _Context(BaseModel):
+    """Where and when the benchmarks ran."""
+
     host_name: str | None = None
     date: str | None = None
     commit: str | None = None  # From `--benchmark_context=commit=...`.
 
 
 class _Report(BaseModel):
+    """A whole Google Benchmark file."""
+
     context: _Context
     benchmarks: list[_Run]
 
@@ -43,7 +49,7 @@ def fits(source: Source) -> bool:
 
 def read(source: Source, found: Findings) -> None:
     report, options = source.parsed(_Report), source.options
-    clock, *more = choose(_CLOCKS, options.columns or ["real_time"], source.name)
+    clock, *more = choose_columns(_CLOCKS, options.columns or ["real_time"], source.name)
     if more:
         raise source.refusal("choose one of real_time and cpu_time with --column.")
     repeated = {run.run_name or run.name for run in report.benchmarks if not run.aggregate_name}
@@ -61,5 +67,5 @@ def read(source: Source, found: Findings) -> None:
     time = read_time(context.date) if context.date else None
     for (name, unit), values in samples.items():
         median, spread = median_and_spread(values)
-        slot = found.slot(name, {}, unit, options.machine or context.host_name)
-        found.add(slot, median, options.commit or context.commit, time, spread)
+        series = found.series(name, {}, unit, options.machine or context.host_name)
+        found.add(series, median, options.commit or context.commit, time, spread)

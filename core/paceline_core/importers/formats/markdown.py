@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from paceline_core.importers.cells import param, tidy
+from paceline_core.importers.cells import normalize, param
 from paceline_core.importers.findings import Findings
 from paceline_core.importers.source import Source
 from paceline_core.importers.tables import Row, SourceTable, read_tables
@@ -36,7 +36,7 @@ def fits(source: Source) -> bool:
 
 
 def read(source: Source, found: Findings) -> None:
-    drawn = [table for table in drawn_tables(source) if table.rows]
+    drawn = [table for table in find_tables(source) if table.rows]
     # Headings that aren't settings tell tables apart, where they differ.
     titles = [[text for text in table.captions if not _settings(text)][-1:] for table in drawn]
     tables = []
@@ -48,7 +48,7 @@ def read(source: Source, found: Findings) -> None:
     read_tables(source, tables, found)
 
 
-def drawn_tables(source: Source) -> Iterator[MarkdownTable]:
+def find_tables(source: Source) -> Iterator[MarkdownTable]:
     captions: dict[int, str] = {}
     table, previous = None, ""
     for number, line in enumerate(source.lines(), 1):
@@ -79,7 +79,7 @@ def _is_rule(line: str) -> bool:
 
 def _with_caption(captions: dict[int, str], line: str) -> dict[int, str]:
     level = len(line) - len(line.lstrip("#")) or _PLAIN_LINE
-    text = tidy(_plain(line[:1000].strip("#"))).rstrip(":")
+    text = normalize(_plain(line[:1000].strip("#"))).rstrip(":")
     is_caption = line.startswith(("#", "**")) or _SETTING.match(text)
     if not is_caption:
         return captions

@@ -3,9 +3,9 @@
 import re
 
 from paceline_core.importers.cells import NumberReader, heading
-from paceline_core.importers.columns import choose
+from paceline_core.importers.columns import choose_columns
 from paceline_core.importers.findings import Findings
-from paceline_core.importers.formats.markdown import MarkdownTable, drawn_tables
+from paceline_core.importers.formats.markdown import MarkdownTable, find_tables
 from paceline_core.importers.source import CellError, Source
 from paceline_core.model.cases import Params
 
@@ -20,7 +20,7 @@ def fits(source: Source) -> bool:
 
 
 def read(source: Source, found: Findings) -> None:
-    for table in drawn_tables(source):
+    for table in find_tables(source):
         if _HEADER.match("|".join(table.header)):
             _read_table(source, table, found)
 
@@ -31,7 +31,7 @@ def _read_table(source: Source, table: MarkdownTable, found: Findings) -> None:
     offered = [each for each in headings if each.unit]
     chosen = [each for each in offered if _PHASE.match(each.key)]
     if options.columns:
-        chosen = choose(offered, options.columns, source.name)
+        chosen = choose_columns(offered, options.columns, source.name)
     for other in offered:
         if other not in chosen:
             found.pass_over("columns not chosen", other.text)
@@ -49,7 +49,7 @@ def _read_table(source: Source, table: MarkdownTable, found: Findings) -> None:
                 params["column"] = each.title
             try:
                 value, unit = numbers.read(cells[column])
-                slot = found.slot(cells[0], params, unit or each.unit or "", options.machine)
-                found.add(slot, value, options.commit)
+                series = found.series(cells[0], params, unit or each.unit or "", options.machine)
+                found.add(series, value, options.commit)
             except CellError as error:
                 raise source.refusal(error, line) from error

@@ -13,11 +13,15 @@ TITLE = "pytest-benchmark"
 
 
 class _Stats(BaseModel):
+    """A test's timings, in seconds."""
+
     median: float | None
     iqr: float | None = None
 
 
 class _Benchmark(BaseModel):
+    """One test with one set of parameters."""
+
     name: str
     fullname: str | None = None
     params: dict[str, Any] | None = None
@@ -26,16 +30,22 @@ class _Benchmark(BaseModel):
 
 
 class _Commit(BaseModel):
+    """The commit that was measured."""
+
     id: str | None = None
     time: str | None = None
     dirty: bool = False
 
 
 class _Machine(BaseModel):
+    """The machine that measured."""
+
     node: str | None = None
 
 
 class _Report(BaseModel):
+    """A whole pytest-benchmark file."""
+
     machine_info: _Machine
     commit_info: _Commit = _Commit()
     datetime: str | None = None
@@ -56,8 +66,8 @@ def read(source: Source, found: Findings) -> None:
     time = read_time(when) if when else None
     for each in report.benchmarks:
         name, params = _case(each)
-        slot = found.slot(name, params, "s", options.machine or report.machine_info.node)
-        found.add(slot, each.stats.median, commit, time, each.stats.iqr)
+        series = found.series(name, params, "s", options.machine or report.machine_info.node)
+        found.add(series, each.stats.median, commit, time, each.stats.iqr)
 
 
 def _case(benchmark: _Benchmark) -> tuple[str, Params]:

@@ -40,8 +40,8 @@ def read(source: Source, found: Findings) -> None:
     median, spread = median_and_spread(speeds)
     found.note(f"The value is the median of {plural(len(speeds), 'speed')}.")
     name = source.options.name or PurePath(source.name).stem
-    slot = found.slot(name, {}, THROUGHPUT, source.options.machine)
-    found.add(slot, median, source.options.commit, spread=spread)
+    series = found.series(name, {}, THROUGHPUT, source.options.machine)
+    found.add(series, median, source.options.commit, spread=spread)
 
 
 def _speeds(source: Source, reports: list[tuple[int, str]], found: Findings) -> list[float]:
