@@ -1,4 +1,4 @@
-"""The API's documentation, drawn on the server so that it works offline."""
+"""The API's documentation: its OpenAPI document, and Swagger UI to read it with."""
 
 from typing import Any
 
@@ -16,14 +16,4 @@ def openapi(request: Request) -> dict[str, Any]:
 
 @router.get("/docs")
 def reference_page(request: Request) -> Response:
-    document = request.app.openapi()
-    groups: dict[str, list[dict[str, Any]]] = {}
-    for path, methods in document["paths"].items():
-        for method, operation in methods.items():
-            groups.setdefault(operation["tags"][0], []).append(
-                operation | {"path": path, "method": method.upper()}
-            )
-    schemas = {
-        name: s for name, s in document["components"]["schemas"].items() if "properties" in s
-    }
-    return render(request, "reference.html", {"groups": groups, "schemas": schemas})
+    return render(request, "reference.html", {})

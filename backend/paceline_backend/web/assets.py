@@ -3,8 +3,8 @@
 import functools
 import gzip
 import hashlib
-import importlib.metadata
 import mimetypes
+from importlib.metadata import distribution
 from pathlib import Path
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -13,6 +13,12 @@ import paceline_backend
 from paceline_core.bundled import bundled
 
 FRONTEND = bundled(paceline_backend, "frontend")
+# Found without importing their packages: Plotly takes a second.
+_PACKAGED = (
+    ("plotly", "plotly/package_data/plotly.min.js"),
+    ("fastapi-offline", "fastapi_offline/static/swagger-ui-bundle.js"),
+    ("fastapi-offline", "fastapi_offline/static/swagger-ui.css"),
+)
 
 router = APIRouter(include_in_schema=False)
 
@@ -20,14 +26,11 @@ router = APIRouter(include_in_schema=False)
 @functools.cache
 def _files() -> dict[str, Path]:
     folder = FRONTEND / "static"
-    # Found without importing Plotly, which takes a second.
-    plotly = importlib.metadata.distribution("plotly").locate_file(
-        "plotly/package_data/plotly.min.js"
-    )
     own = {
         str(path.relative_to(folder)): path for path in sorted(folder.rglob("*")) if path.is_file()
     }
-    return own | {"plotly.min.js": Path(str(plotly))}
+    packaged = (Path(str(distribution(name).locate_file(path))) for name, path in _PACKAGED)
+    return own | {path.name: path for path in packaged}
 
 
 @functools.cache

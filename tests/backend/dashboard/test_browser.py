@@ -185,6 +185,23 @@ def axe(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 375)])
+def test_the_api_reference_shows_every_operation(browser, site, axe, scheme, width):
+    paths = site.api.get("/openapi.json")["paths"]
+    with watched_page(
+        browser, site.url, color_scheme=scheme, viewport={"width": width, "height": 800}
+    ) as page:
+        page.goto("/docs#history")
+        expect(page.locator(".opblock")).to_have_count(sum(map(len, paths.values())))
+        expect(page.locator("#operations-tag-history")).to_be_in_viewport()
+        page.locator(".opblock-post", has_text="/results").get_by_role("button").first.click()
+        expect(page.locator(".responses-table")).to_be_visible()
+        assert serious_findings(page, axe) == []
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        page.get_by_label("Switch between light and dark").click()
+        expect(page.locator("html.dark-mode")).to_have_count(int(scheme == "light"))
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 375)])
 def test_every_page_is_accessible_and_fits_the_screen(browser, site, axe, scheme, width):
     paths = [
         "/",

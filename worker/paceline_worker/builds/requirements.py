@@ -18,6 +18,8 @@ _ARCHIVE = re.compile(r"\.(whl|zip|tar\.gz|tgz)\b")
 
 @dataclass(frozen=True)
 class Requirements:
+    """A commit's requirements files, and whether they install from its checkout."""
+
     file: str | None  # What to hand to the installer.
     texts: dict[str, str]  # That file and those it includes, by path.
     local: bool  # Whether anything of the checkout may be installed.
