@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 from sqlalchemy import Select
@@ -22,6 +22,12 @@ class View(BaseModel):
     """The base class of replies."""
 
     model_config = ConfigDict(from_attributes=True)
+
+    @classmethod
+    def of(cls, row: object, /, **given: object) -> Self:
+        """A field that isn't given is the row's attribute of that name."""
+        own = {name: getattr(row, name) for name in cls.model_fields.keys() - given.keys()}
+        return cls.model_validate(own | given)
 
 
 class Page(BaseModel, Generic[Item]):

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from paceline_cli import options
+from paceline_cli.options import taking
 from paceline_cli.output import print_data
 from paceline_core.config.plan import plan
 from paceline_core.config.project_file import FILE_NAME, read_project_file
@@ -19,7 +20,7 @@ def cases(
     repo: options.Repo = Path(),
     filters: options.Filters = None,
     size: options.SizeOption = None,
-    pool: Annotated[str | None, Option(metavar="NAME", help="Only this pool's cases.")] = None,
+    pool: Annotated[str | None, taking("NAME", "Only this pool's cases.")] = None,
     pull_request: Annotated[
         bool, Option("--pull-request", help="Only what pull requests run.")
     ] = False,

@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Argument
 
 from paceline_cli import options
+from paceline_cli.options import taking
 from paceline_cli.output import print_comparison
 from paceline_cli.progress import showing_progress
 from paceline_core.errors import PacelineError
@@ -17,7 +18,7 @@ from paceline_core.settings import load_settings
 EXIT_CODES = {"clean": 0, "regression": 1, "undecided": 2}
 
 OwnPython = Annotated[
-    Path | None, Option(metavar="PYTHON", help="Use this interpreter as it is; build nothing.")
+    Path | None, taking("PYTHON", "Use this interpreter as it is; build nothing.")
 ]
 
 
@@ -30,25 +31,21 @@ def compare(
     pool: options.Pool = None,
     threads: options.Threads = None,
     margin: Annotated[
-        str | None, Option(metavar="PERCENT", help="A change must be surely beyond this, like 1%.")
+        str | None, taking("PERCENT", "A change must be surely beyond this, like 1%.")
     ] = None,
     resolution: Annotated[
-        str | None, Option(metavar="PERCENT", help="Unchanged means surely within this, like 3%.")
+        str | None, taking("PERCENT", "Unchanged means surely within this, like 3%.")
     ] = None,
     budget: options.Budget = None,
-    memory: Annotated[
-        str | None, Option(metavar="SIZE", help="The most memory to use, like 8GB.")
-    ] = None,
+    memory: Annotated[str | None, taking("SIZE", "The most memory to use, like 8GB.")] = None,
     base_python: OwnPython = None,
     head_python: OwnPython = None,
     group_by: Annotated[
         list[str] | None,
-        Option(
-            metavar="PARAMS", help="A table for each value of these, like layers,bidirectional."
-        ),
+        taking("PARAMS", "A table for each value of these, like layers,bidirectional."),
     ] = None,
     sweep: Annotated[
-        str | None, Option(metavar="PARAM", help="Give this parameter a column, like batch.")
+        str | None, taking("PARAM", "Give this parameter a column, like batch.")
     ] = None,
     verbose: options.Verbose = False,
     format_name: options.Format = "table",
@@ -62,13 +59,8 @@ def compare(
 
     if base is None and not (base_python or head_python):
         raise PacelineError("Say what to compare with, as in `paceline compare main`.")
-    measure = {
-        "threads": threads,
-        "margin": margin,
-        "resolution": resolution,
-        "budget": budget,
-        "memory": memory,
-    }
+    limits = {"margin": margin, "resolution": resolution, "budget": budget, "memory": memory}
+    measure = limits | {"threads": threads}
     workspace = Workspace(load_settings(), repo, Selection(filters or (), pool, size, measure))
     grouping = Grouping([key.strip() for keys in group_by or () for key in keys.split(",")], sweep)
     grouping.check({key for case in workspace.cases for key in case.params})

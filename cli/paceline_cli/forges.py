@@ -4,20 +4,16 @@ import re
 import secrets
 
 from paceline_core.errors import PacelineError
+from paceline_core.forges import forge_class
+from paceline_core.forges.settings import ForgeKind
 
 _GIT_URL = re.compile(
     r"(?:(https?)://|ssh://)?(?:[^/]*@)?([^/:]+(?::\d+(?=/))?)[:/](?:(.*)/)?([^/]+/[^/]+?)(?:\.git)?/?"
 )
 
 
-def _api_of(kind: str, site: str, prefix: str | None) -> str:
-    if site == "https://github.com":
-        return "https://api.github.com"
-    return "/".join(filter(None, [site, prefix, "api", "v3" if kind == "github" else "v1"]))
-
-
 def forge_settings(
-    kind: str, url: str, token: str | None, api_url: str | None, repository: str | None
+    kind: ForgeKind, url: str, token: str | None, api_url: str | None, repository: str | None
 ) -> dict[str, str]:
     if not token:
         raise PacelineError(
@@ -27,7 +23,8 @@ def forge_settings(
         scheme, host, prefix, name = found.groups()
         # The port of an SSH address isn't the web server's.
         site = f"{scheme}://{host}" if scheme else f"https://{host.partition(':')[0]}"
-        api_url, repository = api_url or _api_of(kind, site, prefix), repository or name
+        api_url = api_url or forge_class(kind).api_url(f"{site}/{prefix}" if prefix else site)
+        repository = repository or name
     if not api_url or not repository:
         raise PacelineError("The forge can't be told from --url. Give --api-url and --repository.")
     return {

@@ -9,13 +9,14 @@ import uuid
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from rich.console import Console
 from rich.progress import Progress as Bar
 from typer import Argument, Option
 
 from paceline_cli import options, remote
+from paceline_cli.options import taking
 from paceline_cli.output import print_data
 from paceline_core.errors import PacelineError
 from paceline_core.figures import number
@@ -31,22 +32,18 @@ if TYPE_CHECKING:
 _SHOWN = 500
 
 
-def _text(metavar: str, explanation: str) -> Any:
-    return Option(metavar=metavar, help=explanation, show_default=False)
-
-
 def import_file(
     file: Annotated[Path, Argument(help="A file of results, or asv's results folder.")],
     project: Annotated[str | None, Option("--project", metavar="NAME", help="Where to.")] = None,
-    commit: Annotated[str | None, _text("REV", "The commit that was measured.")] = None,
-    machine: Annotated[str | None, _text("NAME", "The machine it was measured on.")] = None,
+    commit: Annotated[str | None, taking("REV", "The commit that was measured.")] = None,
+    machine: Annotated[str | None, taking("NAME", "The machine it was measured on.")] = None,
     column: Annotated[
-        list[str] | None, _text("NAME", "The value column. May be repeated; '*' takes all.")
+        list[str] | None, taking("NAME", "The value column. May be repeated; '*' takes all.")
     ] = None,
     unit: Annotated[
         str | None, Option("--unit", metavar="UNIT", help="For values that have none.")
     ] = None,
-    name: Annotated[str | None, _text("CASE", "For results that have no name.")] = None,
+    name: Annotated[str | None, taking("CASE", "For results that have no name.")] = None,
     decimal: Annotated[Decimal | None, Option(help="Settles numbers like 1,234.")] = None,
     dates: Annotated[DateOrder | None, Option(help="Settles dates like 01/02/2024.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what was read.")] = False,

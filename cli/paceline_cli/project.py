@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from paceline_cli import options
 from paceline_cli.forges import forge_settings
+from paceline_cli.options import taking
 from paceline_cli.output import print_data, print_json
 from paceline_cli.remote import SLOW, all_items, connect, project_path
 from paceline_core.errors import PacelineError
@@ -40,12 +41,9 @@ def _save(
         str | None, Option(envvar="PACELINE_FORGE_TOKEN", help="May comment and set statuses.")
     ] = None,
     api_url: Annotated[str | None, Option(help="The forge's API. Default: from --url.")] = None,
-    repository: Annotated[
-        str | None, Option(metavar="OWNER/NAME", help="Default: from --url.")
-    ] = None,
+    repository: Annotated[str | None, taking("OWNER/NAME", "Default: from --url.")] = None,
     notify: Annotated[
-        list[str] | None,
-        Option(metavar="URL", help="An Apprise address for alerts. May be repeated."),
+        list[str] | None, taking("URL", "An Apprise address for alerts. May be repeated.")
     ] = None,
     server: options.Server = None,
     format_name: options.Format = "table",

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from paceline_cli import options
 from paceline_cli.compare import EXIT_CODES
+from paceline_cli.options import taking
 from paceline_cli.output import print_comparison, print_data
 from paceline_cli.progress import showing_progress
 from paceline_cli.remote import SLOW, connect, project_path
@@ -27,13 +28,11 @@ def run(
     revision: Annotated[
         str | None, Argument(help="A hash, tag or branch; or a range, FIRST..LAST, to backfill.")
     ] = None,
-    base: Annotated[str | None, Option(metavar="REV", help="Compare with this commit.")] = None,
+    base: Annotated[str | None, taking("REV", "Compare with this commit.")] = None,
     every: Annotated[
         int | None, Option(metavar="N", min=1, help="Backfill every Nth commit.")
     ] = None,
-    tags: Annotated[
-        str | None, Option(metavar="GLOB", help="Backfill the commits with such a tag.")
-    ] = None,
+    tags: Annotated[str | None, taking("GLOB", "Backfill the commits with such a tag.")] = None,
     filters: options.Filters = None,
     pools: Annotated[
         list[str] | None, Option("--pool", metavar="NAME", help="May be repeated.")

@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from paceline_cli import options
+from paceline_cli.options import taking
 from paceline_cli.output import print_json
 from paceline_cli.progress import showing_progress
 from paceline_core.errors import PacelineError
@@ -24,63 +25,50 @@ if TYPE_CHECKING:
 def search(
     model: Annotated[str, Argument(help="A Gluon zoo name, a NAME-symbol.json or an ONNX file.")],
     params: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="MXNet parameters. Default: those beside the symbol."),
+        Path | None, taking("FILE", "MXNet parameters. Default: those beside the symbol.")
     ] = None,
     shape: Annotated[
         list[str] | None,
-        Option(
-            metavar="NAME=SIZES", help="An input's shape, like data=N,3,224,224. May be repeated."
-        ),
+        taking("NAME=SIZES", "An input's shape, like data=N,3,224,224. May be repeated."),
     ] = None,
     inputs: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Your samples, as .npy or .npz. Default: synthetic."),
+        Path | None, taking("FILE", "Your samples, as .npy or .npz. Default: synthetic.")
     ] = None,
     labels: Annotated[
-        Path | None, Option(metavar="FILE", help="Their class numbers, as .npy, for accuracy.")
+        Path | None, taking("FILE", "Their class numbers, as .npy, for accuracy.")
     ] = None,
     goal: Annotated[
         Literal["throughput", "latency"], Option(help="The most throughput, or the least latency.")
     ] = "throughput",
     min_fidelity: Annotated[
-        float | None, Option(metavar="X", help="The floor, from 0 to 1. Default: 0.95.")
+        float | None, taking("X", "The floor, from 0 to 1. Default: 0.95.")
     ] = None,
     max_latency: Annotated[
-        str | None, Option(metavar="TIME", help="A cap on a batch's median time, like 20ms.")
+        str | None, taking("TIME", "A cap on a batch's median time, like 20ms.")
     ] = None,
-    max_memory: Annotated[
-        str | None, Option(metavar="SIZE", help="A cap on peak memory, like 500MB.")
-    ] = None,
-    batch: Annotated[
-        list[int] | None, Option(metavar="N", help="A batch size to try. May be repeated.")
-    ] = None,
+    max_memory: Annotated[str | None, taking("SIZE", "A cap on peak memory, like 500MB.")] = None,
+    batch: Annotated[list[int] | None, taking("N", "A batch size to try. May be repeated.")] = None,
     threads: Annotated[
-        list[int] | None, Option(metavar="N", help="A thread count to try. May be repeated.")
+        list[int] | None, taking("N", "A thread count to try. May be repeated.")
     ] = None,
     precision: Annotated[
         Literal["fp32", "int8"] | None, Option(help="Try only this precision.")
     ] = None,
     environment: Annotated[
-        list[str] | None,
-        Option(metavar="NAME", help="Try only this one, like openvino. May be repeated."),
+        list[str] | None, taking("NAME", "Try only this one, like openvino. May be repeated.")
     ] = None,
     python: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=PYTHON", help="Use this interpreter as that environment."),
+        list[str] | None, taking("NAME=PYTHON", "Use this interpreter as that environment.")
     ] = None,
     budget: Annotated[
-        str | None, Option(metavar="TIME", help="About how long it may take. Default: 10m.")
+        str | None, taking("TIME", "About how long it may take. Default: 10m.")
     ] = None,
     exhaustive: Annotated[
         bool, Option("--exhaustive", help="Time every candidate fully; drop none early.")
     ] = False,
-    out: Annotated[
-        Path | None, Option(metavar="FILE.zip", help="Write the winner here, ready to run.")
-    ] = None,
+    out: Annotated[Path | None, taking("FILE.zip", "Write the winner here, ready to run.")] = None,
     html: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="The report's page. Default: search.html in PACELINE_HOME."),
+        Path | None, taking("FILE", "The report's page. Default: search.html in PACELINE_HOME.")
     ] = None,
     verbose: options.Verbose = False,
     format_name: options.Format = "table",

@@ -13,6 +13,7 @@ from typer import Option
 
 from paceline_cli import options
 from paceline_cli.logs import start_logging
+from paceline_cli.options import taking
 from paceline_cli.remote import connect
 from paceline_core.config.project_file import default_device
 from paceline_core.errors import PacelineError
@@ -22,7 +23,7 @@ from paceline_core.settings import load_settings
 
 app = typer.Typer(rich_markup_mode=None)
 
-PoolName = Annotated[str, Option(metavar="NAME", help="The pool to serve.")]
+PoolName = Annotated[str, taking("NAME", "The pool to serve.")]
 DeviceOption = Annotated[
     Device | None, Option(help="What it measures on. Default: gpu for the pool gpu, else cpu.")
 ]

@@ -123,11 +123,8 @@ class CaseResult(Record):
 
     @property
     def is_regression(self) -> bool:
-        return (
-            self.verdict in ("slower", "failed")
-            or self.output == "changed"
-            or self.fidelity_dropped
-        )
+        wrong = self.output == "changed" or self.fidelity_dropped
+        return wrong or self.verdict in ("slower", "failed")
 
 
 class Origin(Record):

@@ -84,12 +84,11 @@ def _place(session: Session, change: Change) -> _Place | None:
 
 def _open(session: Session, project_id: int, place: _Place, changes: dict[str, Change]) -> None:
     commits = select(Commit.sha).filter_by(project_id=project_id).order_by(Commit.position)
+    commits = commits.where(Commit.position.between(place.first, place.last))
     latest = select(Run.project_file).filter_by(project_id=project_id).order_by(Run.id.desc())
     investigation = Investigation(
         project_id=project_id,
-        commits=list(
-            session.scalars(commits.where(Commit.position.between(place.first, place.last)))
-        ),
+        commits=list(session.scalars(commits)),
         series={key: change.series_id for key, change in changes.items()},
         pool=place.pool,
         size=place.size,

@@ -86,21 +86,16 @@ class AlertView(View):
 
 def change_view(change: Change) -> ChangeView:
     details = {key: v for key, v in change.details.items() if key not in _NOT_IN_DETAILS}
-    return ChangeView(
-        id=change.id,
+    return ChangeView.of(
+        change,
         series=change.series_id,
         label=change.series.label,
         machine=change.series.machine,
         unit=change.series.unit,
-        kind=change.kind,
         commit=change.commit.sha,
         previous=change.previous.sha,
         change=change.after / change.before - 1 if change.before else 0,
-        before=change.before,
-        after=change.after,
-        worse=change.worse,
         state="dismissed" if change.confirmation in WITHDRAWN else change.state,
-        confirmation=change.confirmation,
         alert=change.alert_id,
         interval=change.details.get("interval"),
         operators=change.details.get("operators", []),
@@ -118,21 +113,16 @@ def alert_view(session: Session, alert: Alert) -> AlertView:
     runs = [session.get_one(Run, run_id) for each in investigations for run_id in each.runs]
     project = session.get_one(Project, alert.project_id)
     gaps = [(c.commit.position or 0) - (c.previous.position or 0) for c in changes]
-    return AlertView(
-        id=alert.id,
+    return AlertView.of(
+        alert,
         project=project.name,
-        state=alert.state,
         summary=_summary(views),
-        commit=CommitView.model_validate(alert.commit),
         pull=_pull_number(session, alert.commit),
         candidates=max(1, min(gaps)) if project.url else 1,
         investigating=any(change.confirmation in UNDECIDED for change in changes),
         problem=next((each.problem for each in investigations if each.problem), None),
-        note=alert.note,
-        triaged_by=alert.triaged_by,
         changes=views,
         comparisons=[_probe(run, run.base) for run in runs if run.base],
-        created_at=alert.created_at,
     )
 
 

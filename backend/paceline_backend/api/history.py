@@ -38,7 +38,7 @@ def add_results(backend: BackendDep, project: ProjectDep, body: Posting) -> Rece
 def list_series(backend: BackendDep, project: ProjectDep, paging: PagingDep) -> Page[SeriesView]:
     query = select(Series).where(Series.project_id == project.id, Series.merged_into_id.is_(None))
     with backend.db.read() as session:
-        return paging.page(session, query, Series.id, SeriesView.model_validate)
+        return paging.page(session, query, Series.id, SeriesView.of)
 
 
 @router.get("/series/{id}", dependencies=[READ])
@@ -58,4 +58,4 @@ def exclude_point(backend: BackendDep, id: Number, body: Exclusion) -> None:
 def merge_series(backend: BackendDep, id: Number, body: Merge) -> SeriesView:
     """Moves this series' points into another. Later results under its name go there too."""
     with backend.db.write() as session:
-        return SeriesView.model_validate(curation.merge_series(session, id, body.into))
+        return SeriesView.of(curation.merge_series(session, id, body.into))

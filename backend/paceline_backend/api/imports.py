@@ -25,11 +25,8 @@ from paceline_core.text import printable
 router = APIRouter(prefix="/api/projects/{name}/imports", tags=["imports"], dependencies=[WRITE])
 
 _PREVIEWED = 100
-_FILE_BODY = {
-    "requestBody": {
-        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
-    }
-}
+_BYTES = {"schema": {"type": "string", "format": "binary"}}
+_FILE_BODY = {"requestBody": {"content": {"application/octet-stream": _BYTES}}}
 
 
 class Upload(Body):
@@ -84,14 +81,13 @@ async def import_file(
 
 def _import(backend: Backend, project: Project, path: Path, upload: Upload) -> Imported:
     found = read(path, upload.options(), upload.file)
+    receipt = None if upload.dry_run else imports.import_batches(backend, project, found.batches())
     return Imported(
         format=found.format,
         count=len(found),
         results=list(islice(found.results(), _PREVIEWED)),
         remarks=[printable(remark) for remark in found.remarks()],
-        receipt=None
-        if upload.dry_run
-        else imports.import_batches(backend, project, found.batches()),
+        receipt=receipt,
     )
 
 

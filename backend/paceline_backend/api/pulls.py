@@ -72,9 +72,7 @@ def list_deliveries(
 ) -> Page[DeliveryView]:
     query = select(Delivery).where(Delivery.project_id == project.id)
     with backend.db.read() as session:
-        return paging.page(
-            session, query, Delivery.id, DeliveryView.model_validate, newest_first=True
-        )
+        return paging.page(session, query, Delivery.id, DeliveryView.of, newest_first=True)
 
 
 @router.post("/api/projects/{name}/forge/check", dependencies=[ADMIN])

@@ -27,14 +27,14 @@ class Accepted(View):
 @router.post("/projects/{name}/runs", status_code=202, dependencies=[WRITE])
 def start_run(backend: BackendDep, project: ProjectDep, body: requests.NewRun) -> Accepted:
     """An identical run that is still waiting is reused."""
-    return Accepted.model_validate(requests.request_run(backend, project, body))
+    return Accepted.of(requests.request_run(backend, project, body))
 
 
 @router.post("/projects/{name}/backfill", status_code=202, dependencies=[WRITE])
 def backfill(backend: BackendDep, project: ProjectDep, body: requests.Backfill) -> Page[Accepted]:
     """Measures past commits, coarse to fine, behind all other work."""
     runs = requests.request_backfill(backend, project, body)
-    return Page(items=[Accepted.model_validate(run) for run in runs], next=None)
+    return Page(items=[Accepted.of(run) for run in runs], next=None)
 
 
 @router.get("/projects/{name}/runs", dependencies=[READ])
@@ -71,7 +71,7 @@ def cancel_run(backend: BackendDep, id: Number, token: Annotated[Token, WRITE]) 
 
 @router.post("/runs/{id}/again", status_code=202, dependencies=[WRITE])
 def run_again(backend: BackendDep, id: Number) -> Accepted:
-    return Accepted.model_validate(requests.run_again(backend, id))
+    return Accepted.of(requests.run_again(backend, id))
 
 
 @router.get("/jobs/{id}/log", dependencies=[READ])

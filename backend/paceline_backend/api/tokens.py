@@ -41,16 +41,16 @@ def create_token(backend: BackendDep, body: NewToken) -> CreatedToken:
     """The token itself is in this reply and nowhere else."""
     with backend.db.write() as session:
         token, secret = tokens.create(session, body.name, body.role)
-    return CreatedToken(**TokenView.model_validate(token).model_dump(), token=secret)
+    return CreatedToken.of(token, token=secret)
 
 
 @router.get("")
 def list_tokens(backend: BackendDep, paging: PagingDep) -> Page[TokenView]:
     with backend.db.read() as session:
-        return paging.page(session, select(Token), Token.id, TokenView.model_validate)
+        return paging.page(session, select(Token), Token.id, TokenView.of)
 
 
 @router.delete("/{id}")
 def revoke_token(backend: BackendDep, id: Number) -> TokenView:
     with backend.db.write() as session:
-        return TokenView.model_validate(tokens.revoke(session, backend.settings, id))
+        return TokenView.of(tokens.revoke(session, backend.settings, id))

@@ -1,5 +1,6 @@
 """A project's series in reading order, with what they can be filtered by."""
 
+import itertools
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from paceline_backend.db.models.history import Series
 from paceline_backend.db.models.projects import Project
-from paceline_core.model.cases import spell
+from paceline_core.model.cases import Params, spell
 
 
 @dataclass(frozen=True)
@@ -34,13 +35,8 @@ class Catalogue:
 
     def narrowed(self, suite: str, machine: str, pairs: Iterable[str]) -> list[Entry]:
         wanted = set(filter(None, pairs))
-        return [
-            entry
-            for entry in self.entries
-            if suite in ("", entry.suite)
-            and machine in ("", entry.machine)
-            and wanted <= entry.pairs
-        ]
+        there = (entry for entry in self.entries if machine in ("", entry.machine))
+        return [entry for entry in there if suite in ("", entry.suite) and wanted <= entry.pairs]
 
 
 _kept: dict[str, tuple[object, Catalogue]] = {}
@@ -52,18 +48,14 @@ def catalogue_of(session: Session, project: Project) -> Catalogue:
     version = tuple(session.execute(select(func.count(), func.max(Series.id)).where(*listed)).one())
     if project.key not in _kept or _kept[project.key][0] != version:
         query = select(Series.id, Series.label, Series.machine, Series.name, Series.params)
-        entries = (
-            Entry(
-                series_id,
-                label,
-                machine,
-                name.partition("/")[0] if "/" in name else "",
-                frozenset(f"{key}={spell(value)}" for key, value in params.items()),
-            )
-            for series_id, label, machine, name, params in session.execute(query.where(*listed))
-        )
+        entries = itertools.starmap(_entry, session.execute(query.where(*listed)))
         _kept[project.key] = version, Catalogue(entries)
     return _kept[project.key][1]
+
+
+def _entry(series_id: int, label: str, machine: str, name: str, params: Params) -> Entry:
+    pairs = frozenset(f"{key}={spell(value)}" for key, value in params.items())
+    return Entry(series_id, label, machine, name.partition("/")[0] if "/" in name else "", pairs)
 
 
 def _naturally(text: str) -> list[int | str]:

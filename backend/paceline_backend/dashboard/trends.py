@@ -75,15 +75,9 @@ def _points_query(metric: str, last: int | None, count: int) -> Executable:
     """One look in the index for each series. It takes longer to build than to run."""
     columns = (Point.position, Point.commit_id, _column(metric), Point.steadied, Point.excluded)
     definition = Point.details["definition"].as_string()
-    ends = (
-        select(Point.series_id, *columns, Point.run_id, definition)
-        .where(
-            Point.series_id == bindparam(f"series_{index}"), Point.position <= bindparam("until")
-        )
-        .order_by(Point.position.desc())
-        .limit(last)
-        for index in range(count)
-    )
+    query = select(Point.series_id, *columns, Point.run_id, definition).limit(last)
+    query = query.where(Point.position <= bindparam("until")).order_by(Point.position.desc())
+    ends = (query.where(Point.series_id == bindparam(f"series_{i}")) for i in range(count))
     return union_all(*(end.subquery().select() for end in ends))
 
 

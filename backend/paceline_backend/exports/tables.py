@@ -1,5 +1,7 @@
 """The tables of a revision. Migrations are asked, as the models know only the newest."""
 
+from typing import Any
+
 from sqlalchemy import JSON, Column, MetaData, Table, Text, create_engine
 
 from paceline_backend.db.database import upgrade
@@ -14,19 +16,10 @@ def tables_at(revision: str) -> dict[str, Table]:
             made.reflect(connection)
     finally:
         engine.dispose()
-    return {
-        name: Table(
-            name,
-            plain,
-            *(
-                Column(
-                    column.name,
-                    Text() if isinstance(column.type, JSON) else column.type.as_generic(),
-                    primary_key=column.primary_key,
-                )
-                for column in table.columns
-            ),
-        )
-        for name, table in sorted(made.tables.items())
-        if name != "alembic_version"
-    }
+    own = sorted(made.tables.keys() - {"alembic_version"})
+    return {name: Table(name, plain, *map(_portable, made.tables[name].columns)) for name in own}
+
+
+def _portable(column: Column[Any]) -> Column[Any]:
+    kind = Text() if isinstance(column.type, JSON) else column.type.as_generic()
+    return Column(column.name, kind, primary_key=column.primary_key)

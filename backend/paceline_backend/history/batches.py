@@ -134,16 +134,9 @@ def _add_plain_commits(
     times: dict[str, datetime | None] = {}
     for sha, time in dated:
         times[sha] = times.get(sha) or time
-    arrived = now()
-    rows = [
-        {
-            "project_id": project.id,
-            "sha": sha,
-            "time": time or arrived,
-            "position": round((time or arrived).timestamp() * 1e6),
-        }
-        for sha, time in times.items()
-    ]
+    arrived, own = now(), {"project_id": project.id}
+    placed = ((sha, time or arrived) for sha, time in times.items())
+    rows = [own | {"sha": s, "time": t, "position": round(t.timestamp() * 1e6)} for s, t in placed]
     _spread(session, project, rows)
     session.execute(insert(session, Commit), rows)
 

@@ -83,4 +83,4 @@ def series_points(session: Session, series: Series) -> SeriesPoints:
             lists["gaps" if value is None else "excluded"].append(point)
         else:
             lists["compared" if position is None else "points"].append(point)
-    return SeriesPoints.model_construct(**vars(SeriesView.model_validate(series)), **lists)  # type: ignore[arg-type]
+    return SeriesPoints.model_construct(**vars(SeriesView.of(series)), **lists)  # type: ignore[arg-type]

@@ -87,16 +87,11 @@ def note_arrival(session: Session, project_id: int, positions: Mapping[int, Sequ
 
 
 def mark_stale(session: Session, series_ids: Sequence[int], first: int, last: int) -> None:
-    session.execute(
-        update(Series)
-        .where(among(Series.id, series_ids))
-        .values(
-            stale_from=case((Series.stale_from < first, Series.stale_from), else_=first),
-            stale_to=case((Series.stale_to > last, Series.stale_to), else_=last),
-            updated_at=now(),
-        )
-        .execution_options(synchronize_session=False)
-    )
+    start = case((Series.stale_from < first, Series.stale_from), else_=first)
+    end = case((Series.stale_to > last, Series.stale_to), else_=last)
+    marking = update(Series).values(stale_from=start, stale_to=end, updated_at=now())
+    marking = marking.where(among(Series.id, series_ids))
+    session.execute(marking.execution_options(synchronize_session=False))
 
 
 def _targets(session: Session, project_id: int, keys: Sequence[str]) -> dict[str, Target]:

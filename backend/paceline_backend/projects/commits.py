@@ -88,16 +88,11 @@ def _record_branch(backend: Backend, project: Project, mirror: ProjectMirror, ti
 
 
 def _place(session: Session, project: Project, commits: Sequence[CommitInfo], start: int) -> None:
-    if commits:
-        statement = insert(session, Commit)
-        moved = {"position": statement.excluded.position}
-        session.execute(
-            statement.on_conflict_do_update(index_elements=["project_id", "sha"], set_=moved),
-            [
-                asdict(commit) | {"project_id": project.id, "position": position}
-                for position, commit in enumerate(commits, start)
-            ],
-        )
+    own, statement = {"project_id": project.id}, insert(session, Commit)
+    moved = {"position": statement.excluded.position}
+    upsert = statement.on_conflict_do_update(index_elements=["project_id", "sha"], set_=moved)
+    if rows := [asdict(info) | own | {"position": at} for at, info in enumerate(commits, start)]:
+        session.execute(upsert, rows)
 
 
 def _record_tags(backend: Backend, project: Project, mirror: ProjectMirror) -> None:

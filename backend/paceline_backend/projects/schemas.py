@@ -1,10 +1,9 @@
 import re
 from datetime import datetime
-from typing import Annotated, Self
+from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from paceline_backend.db.models.projects import Project
 from paceline_backend.schemas import Body, View
 from paceline_core.forges.settings import ForgeSettings
 from paceline_core.git.submodules import is_local
@@ -61,19 +60,13 @@ class ProjectView(View):
     """A project, without its secrets."""
 
     name: str
-    url: str | None
+    url: Annotated[str, AfterValidator(hide_credentials)] | None
     branch: str | None
     tip: str | None
     forge: ForgeView | None
     problem: str | None
     created_at: datetime
     last_data_at: datetime | None
-
-    @classmethod
-    def of(cls, project: Project) -> Self:
-        view = cls.model_validate(project)
-        view.url = view.url and hide_credentials(view.url)
-        return view
 
 
 class CommitView(View):

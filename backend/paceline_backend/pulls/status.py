@@ -89,22 +89,12 @@ def pull_view(session: Session, pull: Pull, default_pools: Sequence[str] = ("cpu
     if pull.accepted_head == pull.head:
         acceptance = Acceptance(by=pull.accepted_by, reason=pull.accepted_because)
     report = session.get(Report, pull.id)
-    return PullView(
-        number=pull.number,
-        title=pull.title,
-        author=pull.author,
-        url=pull.url,
-        state=pull.state,
-        draft=pull.draft,
-        fork=pull.fork,
-        target=pull.target,
-        head=pull.head,
-        base=pull.base,
+    return PullView.of(
+        pull,
         verdict=min((status.state for status in statuses), key=_WORST_FIRST.index),
         summary=sentence(cases) if cases else statuses[0].description,
         statuses=statuses,
         accepted=acceptance,
-        answer=pull.answer,
         errors=list(dict.fromkeys(errors)),
         notes=list(dict.fromkeys(note for run in runs for note in run.notes)),
         report_error=report.error if report else None,
@@ -165,4 +155,5 @@ def _verdict(cases: Sequence[CaseView], excuse: str | None) -> tuple[StatusState
         return "failure", said
     if any(case.verdict in ("slower", "faster", "unchanged") for case in cases):
         return "success", f"{excuse}: {said}"
-    return "error", f"Nothing was decided. {said}"
+    says_so = {case.verdict for case in cases} == {"inconclusive"}
+    return "error", said if says_so else f"Nothing was decided. {said}"

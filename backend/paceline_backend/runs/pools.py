@@ -60,7 +60,7 @@ def list_pools(session: Session) -> list[PoolView]:
     for row, alive in rows:
         # Each start has a new ID; of a host's past workers only the last is of interest.
         if alive or not any((w.name, w.pool) == (row.name, row.pool) for w in workers):
-            workers.append(WorkerView.model_validate(row).model_copy(update={"alive": bool(alive)}))
+            workers.append(WorkerView.of(row, alive=bool(alive)))
     counts = select(Job.pool, func.count()).where(Job.state == "queued").group_by(Job.pool)
     waiting = dict(session.execute(counts).all())
     pools = []
@@ -92,16 +92,13 @@ def _jobs(session: Session, pool: str, workers: list[WorkerView]) -> list[Queued
             heapq.heapreplace(free, free[0] + each * job.expected)
     names = {worker.id: worker.name for worker in workers}
     return [
-        QueuedJob(
+        QueuedJob.of(
+            job,
             run=job.run_id,
             project=job.run.project.name,
             kind=job.run.kind,
             commit=job.run.commit.sha,
             subject=job.run.commit.subject,
-            state=job.state,
-            activity=job.activity,
-            finished=job.finished,
-            expected=job.expected,
             worker=names.get(job.worker_id or "") if job.state == "running" else None,
             starts_at=starts.get(job.id),
         )

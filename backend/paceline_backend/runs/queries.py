@@ -109,26 +109,18 @@ def run_view(
     stored = stored_results(session, run.id) if cases else []
     tally = tally_of(stored) or run.tally
     errors = dict.fromkeys(job.error for job in run.jobs if job.error)
-    return RunView(
-        id=run.id,
+    return RunView.of(
+        run,
         project=run.project.name,
-        kind=run.kind,
-        state=run.state,
         commit=run.commit.sha,
         subject=run.commit.subject,
         base=run.base.sha if run.base else None,
         pull=run.pull_number,
-        size=run.size,
         filter=run.filters,
         summary=tally.get("summary"),
         outcome=tally.get("outcome"),
         error="\n".join(errors) or None,
         notes=list(dict.fromkeys([*run.notes, *(note for job in run.jobs for note in job.notes)])),
-        jobs=[
-            JobView.model_validate(job).model_copy(update={"has_worker": job.pool in pools})
-            for job in run.jobs
-        ],
+        jobs=[JobView.of(job, has_worker=job.pool in pools) for job in run.jobs],
         cases=stored,
-        created_at=run.created_at,
-        finished_at=run.finished_at,
     )

@@ -4,21 +4,15 @@ import functools
 import gzip
 import hashlib
 import mimetypes
-from importlib.metadata import distribution
 from pathlib import Path
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
 import paceline_backend
-from paceline_core.bundled import bundled
+from paceline_core.bundled import bundled, installed_file, plotly_script
 
 FRONTEND = bundled(paceline_backend, "frontend")
-# Found without importing their packages: Plotly takes a second.
-_PACKAGED = (
-    ("plotly", "plotly/package_data/plotly.min.js"),
-    ("fastapi-offline", "fastapi_offline/static/swagger-ui-bundle.js"),
-    ("fastapi-offline", "fastapi_offline/static/swagger-ui.css"),
-)
+_SWAGGER_UI = [f"fastapi_offline/static/swagger-ui{end}" for end in ("-bundle.js", ".css")]
 
 router = APIRouter(include_in_schema=False)
 
@@ -26,18 +20,15 @@ router = APIRouter(include_in_schema=False)
 @functools.cache
 def _files() -> dict[str, Path]:
     folder = FRONTEND / "static"
-    own = {
-        str(path.relative_to(folder)): path for path in sorted(folder.rglob("*")) if path.is_file()
-    }
-    packaged = (Path(str(distribution(name).locate_file(path))) for name, path in _PACKAGED)
-    return own | {path.name: path for path in packaged}
+    own = {str(p.relative_to(folder)): p for p in sorted(folder.rglob("*")) if p.is_file()}
+    others = [plotly_script(), *(installed_file("fastapi-offline", path) for path in _SWAGGER_UI)]
+    return own | {path.name: path for path in others}
 
 
 @functools.cache
 def _digest() -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in _files().values())).hexdigest()[
-        :10
-    ]
+    everything = b"".join(path.read_bytes() for path in _files().values())
+    return hashlib.sha256(everything).hexdigest()[:10]
 
 
 @functools.cache

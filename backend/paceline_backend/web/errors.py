@@ -13,12 +13,7 @@ from paceline_backend.db.outages import DATABASE_ERRORS, outage_cause
 from paceline_backend.projects.mirrors import UnfetchableError
 from paceline_backend.web.templates import render
 from paceline_core import limits
-from paceline_core.errors import (
-    ConflictError,
-    NotFoundError,
-    PacelineError,
-    UnreachableError,
-)
+from paceline_core.errors import ConflictError, NotFoundError, PacelineError, UnreachableError
 from paceline_core.git.command import GitError
 from paceline_core.model.fields import explain
 from paceline_core.text import hide_credentials, printable

@@ -17,7 +17,7 @@ from paceline_backend.web.guards import COOKIE, csrf_for
 from paceline_core import figures
 from paceline_core.model.cases import spell
 from paceline_core.report import html
-from paceline_core.report.tables import SYMBOLS
+from paceline_core.report.tables import SYMBOLS, sides_table
 from paceline_core.text import plural, short_commit
 
 
@@ -35,6 +35,7 @@ _templates = jinja2.Environment(
     auto_reload=False,
 )
 _templates.globals.update(asset=asset_url, project_url=project_path, SYMBOLS=SYMBOLS)
+_templates.globals.update(sides_table=sides_table)
 _templates.filters.update(
     number=figures.number,
     percent=figures.percent,

@@ -59,19 +59,12 @@ class BenchmarkSnapshot:
 def under(patterns: Iterable[str], entries: Mapping[str, Entry]) -> dict[str, Entry]:
     """The entries that the patterns name: each a file, a folder or a glob."""
     wanted = set(patterns)
-    return {
-        path: entry
-        for path, entry in entries.items()
-        if any(_covers(pattern, path) for pattern in wanted)
-    }
+    return {path: entry for path, entry in entries.items() if any(_covers(w, path) for w in wanted)}
 
 
 def _covers(pattern: str, path: str) -> bool:
-    return (
-        pattern in (".", path)
-        or path.startswith(f"{pattern}/")
-        or fnmatch.fnmatchcase(path, pattern)
-    )
+    inside = pattern in (".", path) or path.startswith(f"{pattern}/")
+    return inside or fnmatch.fnmatchcase(path, pattern)
 
 
 def _rest(repository: Repository, commit: str) -> object:

@@ -42,7 +42,8 @@ class GitHub(RestClient, Forge):
 
     @staticmethod
     def api_url(site: str) -> str:
-        return "https://api.github.com" if site == "https://github.com" else f"{site}/api/v3"
+        public = f"{site}/".startswith("https://github.com/")
+        return "https://api.github.com" if public else f"{site}/api/v3"
 
     def pull(self, number: int) -> PullInfo:
         return parse(PullInfo, self._call("GET", f"/pulls/{number}"))

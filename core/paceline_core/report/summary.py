@@ -6,6 +6,7 @@ from typing import Literal, TypeVar
 
 from paceline_core import figures
 from paceline_core.results import CaseResult
+from paceline_core.statistics.verdicts import LOOKS
 from paceline_core.text import plural
 
 Outcome = Literal["regression", "clean", "undecided"]
@@ -43,11 +44,18 @@ def sentence(results: Sequence[CaseResult]) -> str:
             part += f" ({most})" if len(sizes) == 1 else f" (up to {most})"
         parts.append(part)
     text = f"Of {plural(len(results), 'case')}, {_joined(parts)}"
+    if set(counts) == {"inconclusive"}:
+        cause = why_inconclusive(min(result.rounds for result in results))
+        text = f"No verdict on {plural(len(results), 'case')}: {cause}"
     if changed := sum(result.output == "changed" for result in results):
         text += f"; {plural(changed, 'output')} changed"
     if dropped := sum(result.fidelity_dropped for result in results):
         text += f"; fidelity dropped in {plural(dropped, 'case')}"
     return f"{text}."
+
+
+def why_inconclusive(rounds: int) -> str:
+    return "the time budget ran out" if rounds < LOOKS[-1] else "too noisy, or too small to call"
 
 
 def _joined(parts: Sequence[str]) -> str:

@@ -1,6 +1,6 @@
 """The tables of a report."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from paceline_core import figures
@@ -10,7 +10,7 @@ from paceline_core.metrics.metric import Metric
 from paceline_core.model.cases import label, spell
 from paceline_core.report.summary import worst_first
 from paceline_core.report.table import Table, VerdictCell
-from paceline_core.results import CaseResult
+from paceline_core.results import CaseResult, Figures
 
 SYMBOLS = {
     "slower": "▼",
@@ -160,14 +160,35 @@ def latency_table(results: Sequence[CaseResult]) -> Table:
     return replace(table, columns=[*table.columns, "Output", "Rounds"], rows=rows)
 
 
+def sides_table(sides: Mapping[str, Figures | None]) -> Table:
+    """One case's latency and memory, with a row for each side."""
+    known = {name: side for name, side in sides.items() if side}
+    metrics = _measured("resources", known.values())
+    rows = [[name, *(_shown(m, side) for m in metrics)] for name, side in known.items()]
+    columns = ["Side", *(metric.heading or metric.title for metric in metrics)]
+    return Table("Latency and memory", columns, rows, range(1, len(columns)))
+
+
 def _metrics_table(
     title: str, which: str, results: Sequence[CaseResult], shown: Sequence[CaseResult]
 ) -> Table:
-    name, metrics = _namer(results), [m for m in METRICS.values() if m.path and m.table == which]
-    sides = " (PR / master)" if any(result.base_figures for result in results) else ""
+    name = _namer(results)
+    pairs = [[result.head_figures, *filter(None, [result.base_figures])] for result in shown]
+    metrics = _measured(which, [side for pair in pairs for side in pair if side])
+    rows = [
+        [name(result), *(" / ".join(_shown(m, side) for side in pair) for m in metrics)]
+        for result, pair in zip(shown, pairs, strict=True)
+    ]
+    title += " (PR / master)" if any(result.base_figures for result in results) else ""
     columns = ["Case", *(metric.heading or metric.title for metric in metrics)]
-    rows = [[name(result), *(_both_sides(result, m) for m in metrics)] for result in shown]
-    return Table(title + sides, columns, rows, range(1, len(columns)))
+    return Table(title, columns, rows, range(1, len(columns)))
+
+
+def _measured(table: str, sides: Iterable[Figures]) -> list[Metric]:
+    """The metrics of that table that any side has."""
+    stored = [side.model_dump() for side in sides]
+    own = [metric for metric in METRICS.values() if metric.path and metric.table == table]
+    return [metric for metric in own if any(metric.read(each) is not None for each in stored)]
 
 
 def _namer(results: Sequence[CaseResult]) -> Callable[[CaseResult], str]:
@@ -176,7 +197,6 @@ def _namer(results: Sequence[CaseResult]) -> Callable[[CaseResult], str]:
     return lambda result: result.label
 
 
-def _both_sides(result: CaseResult, metric: Metric) -> str:
-    sides = [result.head_figures, *filter(None, [result.base_figures])]
-    values = (metric.read(side.model_dump()) if side else None for side in sides)
-    return " / ".join(figures.MISSING if value is None else metric.show(value) for value in values)
+def _shown(metric: Metric, side: Figures | None) -> str:
+    value = metric.read(side.model_dump()) if side else None
+    return figures.MISSING if value is None else metric.show(value)

@@ -50,11 +50,8 @@ def _cell(cell: object, wrapping: bool) -> Text:
 def _narrowed(table: Table) -> Table:
     """Units move from the headings to the title."""
     units = dict.fromkeys(unit for column in table.columns for unit in _UNIT.findall(column))
-    return replace(
-        table,
-        title=" · ".join(filter(None, [table.title, *units])),
-        columns=[_UNIT.sub("", column) for column in table.columns],
-    )
+    title = " · ".join(filter(None, [table.title, *units]))
+    return replace(table, title=title, columns=[_UNIT.sub("", name) for name in table.columns])
 
 
 def console() -> Console:

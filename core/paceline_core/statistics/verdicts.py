@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from scipy.special import stdtrit
-
 from paceline_core.metrics.throughput import MARGIN
 
 LOOKS = (3, 4, 5, 6, 8, 10, 14, 20)
@@ -89,6 +87,8 @@ def _standard_error(log_ratios: Sequence[float]) -> float:
 
 
 def _t(rounds: int, outside: float) -> float:
+    from scipy.special import stdtrit  # Slow to import, and most commands judge nothing.
+
     return float(stdtrit(rounds - 1, 1 - outside / 2))
 
 

@@ -68,7 +68,10 @@ def test_report_only_passes_a_regression_but_never_what_was_not_decided(site, gi
     head = site.open()
     site.measure(80)
     assert github.status(head) == ("success", "Reported only: Of 1 case, 1 slower (-20.0%).")
-    for verdict in ("inconclusive", "skipped", "new", "failed"):
+    head = site.push()
+    site.measure(None, verdict="inconclusive", rounds=2)
+    assert github.status(head) == ("error", "No verdict on 1 case: the time budget ran out.")
+    for verdict in ("skipped", "new", "failed"):
         head = site.push(verdict)
         site.measure(None, verdict=verdict, reason="Because")
         assert github.status(head) == ("error", f"Nothing was decided. Of 1 case, 1 {verdict}.")

@@ -6,7 +6,7 @@ import pytest
 from paceline_core import metrics
 from paceline_core.metrics import METRICS
 from paceline_core.metrics.metric import Metric
-from paceline_core.report.tables import latency_table
+from paceline_core.report.tables import latency_table, sides_table
 from paceline_core.results import CaseResult, Fidelity, Figures
 
 FIGURES = Figures(
@@ -41,10 +41,20 @@ def test_only_a_loss_beyond_the_margin_is_worse(better, worse):
 
 
 def test_a_registered_metric_gets_a_column_in_reports(monkeypatch):
-    added = Metric("gpu", "GPU memory", "bytes", "lower", ("gpu_memory_bytes",))
+    added = Metric("gain", "Gain", "×", "higher", ("speedup",))
     monkeypatch.setitem(METRICS, added.name, added)
 
     table = latency_table([CaseResult(name="lstm", verdict="measured", head_figures=FIGURES)])
 
     row = dict(zip(table.columns, table.rows[0], strict=True))
-    assert (row["Peak memory"], row["GPU memory"]) == ("400 MB", "5,000,000,000")
+    assert (row["Peak memory"], row["Gain"]) == ("400 MB", "1.500")
+
+
+def test_a_metric_that_no_side_has_gets_no_column():
+    on_cpu = FIGURES.model_copy(update={"gpu_memory_bytes": None})
+
+    assert sides_table({"PR": on_cpu, "Master": None}).rows == [["PR", "2 ms", "3 ms", "400 MB"]]
+    assert [row[-1] for row in sides_table({"PR": FIGURES, "Master": on_cpu}).rows] == [
+        "5.00 GB",
+        "–",
+    ]

@@ -75,3 +75,12 @@ def test_figures_keep_four_digits_at_any_size():
         "20.4 ms",
         "60.00 s",
     ]
+
+
+@pytest.mark.parametrize(
+    ("rounds", "cause"), [(2, "the time budget ran out"), (20, "too noisy, or too small to call")]
+)
+def test_a_report_with_only_inconclusive_cases_says_why(rounds, cause):
+    cases = [CaseResult(name=name, verdict="inconclusive", rounds=rounds) for name in "ab"]
+
+    assert sentence(cases) == f"No verdict on 2 cases: {cause}."
