@@ -106,7 +106,7 @@ def search(
         text = page.render(report)
         html.write_text(text, encoding="utf-8")
         if out and found.final:
-            write_bundle(out, found.track, found.final.winner, report, text)
+            write_bundle(out, found.context, found.final.winner, report, text)
     _print(report, format_name)
     written = [html, out] if out and report.best else [html]
     print(f"Wrote {printable(' and '.join(map(str, written)))}.", file=sys.stderr)

@@ -37,6 +37,8 @@ class Selection:
 
 
 class _CheckoutMirror(Mirror):
+    """A mirror that fetches from the user's checkout, and not from a server."""
+
     def __init__(self, path: Path, checkout: Repository) -> None:
         super().__init__(path)
         self._checkout, self._url = checkout, str(checkout.path)
@@ -117,8 +119,8 @@ class Workspace:
 
     def bisect(self, good: str, bad: str, watcher: Watcher) -> tuple[Bisection, int]:
         """What it found, and how many comparisons that took."""
-        line = self.repository.line(self.commit(good), self.commit(bad))
-        bisection, count = Bisection(line, self.measure.resolution), 0
+        commits = self.repository.line(self.commit(good), self.commit(bad))
+        bisection, count = Bisection(commits, self.measure.resolution), 0
         probes = bisection.probes([case.key for case in self.cases])
         with contextlib.suppress(StopIteration):
             probe = next(probes)

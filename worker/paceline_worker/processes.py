@@ -73,7 +73,7 @@ def inherited_variables(*, installing: bool = False) -> dict[str, str]:
 
 
 class Child:
-    """A command in a session of its own, under a keeper that ends all it starts.
+    """A command in a session of its own, under a supervisor that ends all it starts.
 
     A build that outlived a killed worker would go on writing into its successor's folder.
     """
@@ -88,12 +88,12 @@ class Child:
         passed: Sequence[int] = (),
     ) -> None:
         """`output` and `passed` are file descriptors."""
-        self._line, theirs = socket.socketpair()
-        self._replies = self._line.makefile("rb", buffering=0)
+        self._channel, theirs = socket.socketpair()
+        self._replies = self._channel.makefile("rb", buffering=0)
         self._code: int | None = None
         self.pid = 0
         with theirs:
-            # The keeper has the worker's rights, so a commit's variables mustn't apply to it.
+            # The supervisor has the worker's rights, so a commit's variables mustn't reach it.
             self._supervisor = subprocess.Popen(
                 [sys.executable, "-I", "-S", _SUPERVISOR, str(theirs.fileno())],
                 env=inherited_variables(),
@@ -104,9 +104,9 @@ class Child:
                 start_new_session=True,
             )
         identity = (user.uid, user.gid, user.groups) if user else None
-        order = (list(passed), list(map(str, command)), str(folder), dict(variables), identity)
+        request = (list(passed), list(map(str, command)), str(folder), dict(variables), identity)
         try:
-            self._line.sendall(marshal.dumps(order))
+            self._channel.sendall(marshal.dumps(request))
             reply = self._reply() or -errno.ESRCH
             if reply < 0:
                 who = f" as {user.name}" if user else ""
@@ -118,9 +118,9 @@ class Child:
 
     def exit_code(self, wait: float = 0) -> int | None:
         """None while it runs. With a code, all that it started has ended too."""
-        if self._code is None and select.select([self._line], [], [], wait)[0]:
+        if self._code is None and select.select([self._channel], [], [], wait)[0]:
             self._code = self._reply()
-            if self._code is None:  # The keeper itself was killed.
+            if self._code is None:  # The supervisor itself was killed.
                 self.signal(signal.SIGKILL)
                 self._code = -signal.SIGKILL
         return self._code
@@ -135,7 +135,7 @@ class Child:
         if self.exit_code() is None:  # Once it has ended, its ID may be another's.
             self.signal(signal.SIGKILL)
         self._replies.close()
-        self._line.close()
+        self._channel.close()
         self._supervisor.wait()
 
     def _reply(self) -> int | None:

@@ -1,6 +1,6 @@
-"""Runs one command, and leaves nothing of it behind: `python keeper.py SOCKET`.
+"""Runs one command, and leaves nothing of it behind: `python supervisor.py SOCKET`.
 
-The order comes on the socket. Back go the process ID, or minus an error number, and then the exit
+The command comes on the socket. Back go the process ID, or minus an error number, and then the exit
 status, a line each. When the command ends or the socket closes, as it does however the worker
 dies, all that the command started is killed, even what has left its session.
 
@@ -51,9 +51,9 @@ def _kill_group(pid: int) -> None:
         os.killpg(pid, signal.SIGKILL)
 
 
-def _kill_when_closed(line: int, pid: int) -> None:
+def _kill_when_closed(channel: int, pid: int) -> None:
     with contextlib.suppress(OSError):
-        os.read(line, 1)
+        os.read(channel, 1)
     _kill_group(pid)
 
 
@@ -69,21 +69,21 @@ def _kill_orphans() -> None:
                 os.wait()
 
 
-def _tell(line: int, number: int) -> None:
+def _tell(channel: int, number: int) -> None:
     with contextlib.suppress(OSError):
-        os.write(line, b"%d\n" % number)
+        os.write(channel, b"%d\n" % number)
 
 
 def main() -> None:
-    line = int(sys.argv[1])
-    os.set_inheritable(line, False)
-    with open(line, "rb", closefd=False) as stream:
-        passed, *order = marshal.load(stream)
+    channel = int(sys.argv[1])
+    os.set_inheritable(channel, False)
+    with open(channel, "rb", closefd=False) as stream:
+        passed, *request = marshal.load(stream)
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     failure, report = os.pipe()
     if not (pid := os.fork()):
         try:
-            _become(*order)
+            _become(*request)
         except (OSError, ValueError) as error:
             os.write(report, bytes([getattr(error, "errno", 22)]))
         finally:
@@ -91,13 +91,13 @@ def main() -> None:
     for descriptor in (report, *passed):
         os.close(descriptor)
     error_number = os.read(failure, 1)
-    _tell(line, -error_number[0] if error_number else pid)
-    _thread.start_new_thread(_kill_when_closed, (line, pid))
+    _tell(channel, -error_number[0] if error_number else pid)
+    _thread.start_new_thread(_kill_when_closed, (channel, pid))
     while (ended := os.wait())[0] != pid:
         pass
     _kill_group(pid)
     _kill_orphans()
-    _tell(line, os.waitstatus_to_exitcode(ended[1]))
+    _tell(channel, os.waitstatus_to_exitcode(ended[1]))
     os._exit(0)
 
 

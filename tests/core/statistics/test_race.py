@@ -3,23 +3,23 @@ import random
 
 import pytest
 
-from paceline_core.statistics.race import anchored, contenders, standing
+from paceline_core.statistics.race import anchored, contenders, mean_score
 
 
-def glances(**speeds):
+def screened(**speeds):
     return {name: {0: math.log(speed)} for name, speed in speeds.items()}
 
 
-def test_a_glance_drops_clear_losers_but_keeps_a_few_in_case_the_leader_was_lucky():
-    records = glances(a=100, b=70, c=65, d=60, e=59, hopeless=20)
+def test_screening_drops_clear_losers_but_keeps_a_few_in_case_the_leader_was_lucky():
+    records = screened(a=100, b=70, c=65, d=60, e=59, hopeless=20)
 
     assert contenders(records) == ["a", "b", "c", "d"]
-    assert contenders(glances(a=100, hopeless=45)) == ["a"]
+    assert contenders(screened(a=100, hopeless=45)) == ["a"]
 
 
-def test_a_glance_counts_only_until_there_is_a_full_round():
-    assert standing({0: 9.0}) == 9.0
-    assert standing({0: 9.0, 1: 1.0, 2: 2.0}) == 1.5
+def test_screening_counts_only_until_there_is_a_full_round():
+    assert mean_score({0: 9.0}) == 9.0
+    assert mean_score({0: 9.0, 1: 1.0, 2: 2.0}) == 1.5
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_rounds_go_only_to_those_that_may_still_gain_something(gaps, goes_on):
 
 
 def test_one_dropped_behind_a_lucky_leader_returns_once_the_luck_is_known():
-    records = glances(lucky=150, b=101, c=100, d=99, best=98)
+    records = screened(lucky=150, b=101, c=100, d=99, best=98)
     assert "best" not in contenders(records)
 
     for name, score in anchored(dict.fromkeys(contenders(records), 7.0), records).items():

@@ -12,7 +12,7 @@ from paceline_worker.builds import trees
 from paceline_worker.builds.cache import Cached
 from paceline_worker.builds.environments import Build, Environments
 from paceline_worker.builds.ownership import give
-from paceline_worker.builds.recipes import BuildSpec, activated, blueprint, recipe_at
+from paceline_worker.builds.recipes import BuildSpec, activated, build_spec, recipe_at
 from paceline_worker.watcher import Watcher
 
 
@@ -25,6 +25,8 @@ class BuildError(PacelineError):
 
 
 class Builder(Environments):
+    """A source of builds of one project's commits, for one pool."""
+
     def __init__(
         self,
         settings: Settings,
@@ -69,15 +71,15 @@ class Builder(Environments):
 
     def _environment(self, commit: str, recipe: Recipe, folder: Path, private: bool) -> Path:
         """Returns the environment's Python, and puts a built checkout, if any, in `folder/src`."""
-        wanted = blueprint(self.mirror, commit, recipe, self.benchmarks, self._user)
+        spec = build_spec(self.mirror, commit, recipe, self.benchmarks, self._user)
         if private:
             self.mirror.check_out(commit, folder / "src")
-            self._install(wanted, folder, private=True)
+            self._install(spec, folder, private=True)
             return folder / "env/bin/python"
-        if not wanted.owns_environment:
-            return self._cached(wanted, wanted.key()).folder / "env/bin/python"
-        cached = self._by_inputs(wanted) or self._cached(
-            wanted, wanted.key(commit), self.mirror.check_out
+        if not spec.owns_environment:
+            return self._cached(spec, spec.key()).folder / "env/bin/python"
+        cached = self._by_inputs(spec) or self._cached(
+            spec, spec.key(commit), self.mirror.check_out
         )
         trees.link_tree(cached.folder / "src", folder / "src")
         if cached.commit != commit:
@@ -85,13 +87,13 @@ class Builder(Environments):
             trees.overlay(self.mirror, folder / "src", changed)
         return cached.folder / "env/bin/python"
 
-    def _by_inputs(self, wanted: BuildSpec) -> Cached | None:
-        if not wanted.recipe.build_inputs:
+    def _by_inputs(self, spec: BuildSpec) -> Cached | None:
+        if not spec.recipe.build_inputs:
             return None
-        cached = self._cached(wanted, wanted.inputs_key(self.mirror), self.mirror.check_out)
+        cached = self._cached(spec, spec.inputs_key(self.mirror), self.mirror.check_out)
         if not self.mirror.has(cached.commit):
             return None
-        changed = trees.differences(self.mirror, cached.commit, wanted.commit)
+        changed = trees.differences(self.mirror, cached.commit, spec.commit)
         if stale := trees.stale_install(cached.folder / "src", cached.folder / "env", changed):
             self._watcher.log(f"That build installed an older {stale}, so it won't do after all.\n")
             return None

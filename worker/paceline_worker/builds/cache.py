@@ -17,12 +17,16 @@ _MARKER = "complete.json"
 
 @dataclass(frozen=True)
 class Cached:
+    """A complete entry of the cache."""
+
     folder: Path
     commit: str  # The commit that it was made for.
     reused: bool
 
 
 class Cache:
+    """A folder of entries by key, shared between processes through file locks."""
+
     def __init__(self, folder: Path, cap_bytes: float) -> None:
         self._folder, self._cap = folder, cap_bytes
         (folder / "locks").mkdir(parents=True, exist_ok=True)
@@ -93,6 +97,8 @@ class Cache:
 
 @dataclass
 class _Marker:
+    """The file that marks an entry complete, and tells eviction what it needs."""
+
     size: int
     serves: list[str]  # Commits; the first is the one it was made for.
     used: float = 0

@@ -38,7 +38,7 @@ class Build:
 
 
 class Environments(contextlib.ExitStack):
-    """What it hands out lasts, safe from eviction, until it is closed."""
+    """A source of cached environments, which stay safe from eviction until it is closed."""
 
     def __init__(self, settings: Settings, watcher: Watcher, keep: Collection[str] = ()) -> None:
         super().__init__()
@@ -68,10 +68,8 @@ class Environments(contextlib.ExitStack):
         """A list of requirements, installed; or `python` as it is. `name` stands for the commit."""
         if python is None:
             requirements = read_requirements(recipe.requirements, lambda _path: None)
-            wanted = BuildSpec(
-                name, recipe, python_request(recipe.python, self._user), requirements
-            )
-            python = self._cached(wanted, wanted.key()).folder / "env/bin/python"
+            spec = BuildSpec(name, recipe, python_request(recipe.python, self._user), requirements)
+            python = self._cached(spec, spec.key()).folder / "env/bin/python"
         folder = self.scratch()
         variables = activated(self._inherited, python, folder, recipe)
         return Build(name, python, folder, [], variables, folder, user=self._user)
@@ -82,23 +80,21 @@ class Environments(contextlib.ExitStack):
         return self._user.at_home(variables, self.scratch()) if self._user else variables
 
     def _cached(
-        self, wanted: BuildSpec, key: str, check_out: Callable[[str, Path], None] | None = None
+        self, spec: BuildSpec, key: str, check_out: Callable[[str, Path], None] | None = None
     ) -> Cached:
         def make(folder: Path) -> None:
             self._cache.evict(self._keep)
             if check_out:
-                check_out(wanted.commit, folder / "src")
-            self._install(wanted, folder)
+                check_out(spec.commit, folder / "src")
+            self._install(spec, folder)
 
-        cached = self.enter_context(self._cache.use(key, wanted.commit, make, self._watcher.check))
+        cached = self.enter_context(self._cache.use(key, spec.commit, make, self._watcher.check))
         if cached.reused:
-            what = "build" if wanted.owns_environment else "environment"
-            self._watcher.log(
-                f"{wanted.label} reuses the {what} of {short_commit(cached.commit)}.\n"
-            )
+            what = "build" if spec.owns_environment else "environment"
+            self._watcher.log(f"{spec.label} reuses the {what} of {short_commit(cached.commit)}.\n")
         return cached
 
-    def _install(self, wanted: BuildSpec, folder: Path, *, private: bool = False) -> None:
+    def _install(self, spec: BuildSpec, folder: Path, *, private: bool = False) -> None:
         """A `private` build only reads ccache, and has other caches to itself."""
         variables = {"CCACHE_DIR": str(self._ccache)}
         with self._host.whole(self._watcher), contextlib.ExitStack() as stack:
@@ -109,8 +105,8 @@ class Environments(contextlib.ExitStack):
                 for name, variable in (("ccache", "CCACHE_DIR"), ("uv", "UV_CACHE_DIR")):
                     stack.enter_context(lent(self._user.folder / name, folder / name, self._user))
                     variables[variable] = str(folder / name)
-            self._watcher.activity(f"Building {wanted.label}")
-            install(wanted, folder, variables, self._watcher, self._user)
+            self._watcher.activity(f"Building {spec.label}")
+            install(spec, folder, variables, self._watcher, self._user)
 
 
 def _private_caches(folder: Path) -> dict[str, str]:

@@ -14,16 +14,16 @@ from paceline_worker.watcher import Watcher
 
 
 def install(
-    blueprint: BuildSpec, folder: Path, extra: dict[str, str], watcher: Watcher, user: User | None
+    spec: BuildSpec, folder: Path, extra: dict[str, str], watcher: Watcher, user: User | None
 ) -> None:
     """Fills `folder/env`. `folder/src` holds the checkout, if the environment is to see one.
 
     A `user` does the work, and owns what is in `folder` only meanwhile.
     """
-    recipe, uv = blueprint.recipe, find_uv_bin()
+    recipe, uv = spec.recipe, find_uv_bin()
     source, python = folder / "src", folder / "env/bin/python"
     source.mkdir(exist_ok=True)
-    for name, text in blueprint.requirements.texts.items():
+    for name, text in spec.requirements.texts.items():
         if not (source / name).is_file():
             clear(source, name).write_text(text)
 
@@ -33,7 +33,7 @@ def install(
         "CCACHE_BASEDIR": str(folder),
         "CCACHE_NOHASHDIR": "1",
     }
-    if blueprint.owns_environment or user:
+    if spec.owns_environment or user:
         # A build may write to installed files; as hard links they would change everywhere.
         extra = extra | {"UV_LINK_MODE": "copy"}
     inherited = inherited_variables(installing=True)
@@ -49,11 +49,11 @@ def install(
 
     seed = ["--seed"] if recipe.build else []
     wanted = f"Python {recipe.python}" if recipe.python else "Python"
-    venv = ("venv", "--quiet", "--no-project", "--python", blueprint.python, *seed, f"{folder}/env")
+    venv = ("venv", "--quiet", "--no-project", "--python", spec.python, *seed, f"{folder}/env")
     with handed_over([folder / name for name in ("src", "env", "python", "home")], user):
         run(f"Making an environment with {wanted} (is it installed?): uv", uv, *venv)
         run("Linking uv", "/bin/sh", "-c", 'ln -s "$0" "$1"', uv, python.parent / "uv")
-        if file := blueprint.requirements.file:
+        if file := spec.requirements.file:
             options = (f"--python={python}", f"--requirements={file}")
             run("Installing the requirements: uv", uv, "pip", "install", *options)
         for command in recipe.build:

@@ -20,6 +20,8 @@ from paceline_worker.host.user import User
 
 @dataclass(frozen=True)
 class BuildSpec:
+    """All that goes into one commit's environment, and the cache keys that follow from it."""
+
     commit: str
     recipe: Recipe
     python: str
@@ -60,7 +62,7 @@ def recipe_at(
     return (own or benchmarks.project.environment).recipe(pool)
 
 
-def blueprint(
+def build_spec(
     repository: Repository,
     commit: str,
     recipe: Recipe,

@@ -23,6 +23,8 @@ _LITTLE_DISK = 5e9
 
 @dataclass(frozen=True)
 class Finding:
+    """The result of one check."""
+
     check: str
     state: Literal["ok", "warning", "problem"]
     detail: str

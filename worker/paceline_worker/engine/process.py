@@ -3,12 +3,13 @@
 import contextlib
 import json
 import os
+import random
 import signal
 import socket
 import sys
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -20,34 +21,38 @@ from paceline_worker.host.gpus import Gpu
 from paceline_worker.processes import Child, describe_exit
 
 Reply = dict[str, Any]
+# "memory" is running out of it. The last three are limits that a search was given.
+Cause = Literal["failed", "skipped", "memory", "max_latency", "max_memory", "budget"]
 
 _BOOT = Path(__file__).parents[1] / "harness" / "boot.py"
 _OUTPUT_BYTES = 6000
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
-# Without these MXNet's profiler merges operators into one row.
-_PROFILING = {"MXNET_EXEC_BULK_EXEC_INFERENCE": "0", "MXNET_EXEC_BULK_EXEC_TRAIN": "0"}
-# Autotuning picks kernels by a noisy timing, so each process could get different ones.
-_GPU_DEFAULTS = {"MXNET_CUDNN_AUTOTUNE_DEFAULT": "0"}
 
 
 @dataclass(frozen=True)
 class LaunchOptions:
-    """What is the same for every process of a round."""
+    """How to start a process. The sides of a comparison share one for a round."""
 
     threads: int
     gpu: Gpu | None
-    hash_seed: int
     profiling: bool = False
+    hash_seed: int = field(default_factory=lambda: random.randrange(1, 2**32))
 
 
 @dataclass(frozen=True)
 class Problem:
-    kind: Literal["failed", "skipped", "memory"]
+    """Why a side of a comparison, or a search's candidate, can't go on."""
+
+    cause: Cause
     reason: str
+    bad_input: str = ""  # A ValueError's message alone, which suits a sentence about the input.
 
 
 class BenchmarkProcess:
+    """A child process that runs the harness in one build, and is paused between requests."""
+
     def __init__(self, build: Build, launch: LaunchOptions, cpus: Sequence[int]) -> None:
+        self.launch = launch
         self.channel, theirs = socket.socketpair()
         self._output = tempfile.TemporaryFile("a+b", dir=build.scratch)  # noqa: SIM115
         self._received = b""
@@ -92,7 +97,8 @@ class BenchmarkProcess:
         reply: Reply = json.loads(self._received)
         self._received = b""
         if "problem" in reply:
-            return Problem(reply["problem"], hide_credentials(printable(reply["reason"])))
+            texts = (reply["reason"], reply.get("bad_input", ""))
+            return Problem(reply["problem"], *(hide_credentials(printable(text)) for text in texts))
         return reply
 
     def has_ended(self) -> bool:
@@ -102,8 +108,8 @@ class BenchmarkProcess:
         if (code := self._process.exit_code(wait=5)) is None:
             return Problem("failed", "its process closed the connection to Paceline")
         # SIGKILL from nowhere is how the kernel answers a lack of memory.
-        kind: Literal["memory", "failed"] = "memory" if code == -signal.SIGKILL else "failed"
-        return Problem(kind, f"crashed: its process {describe_exit(code)}")
+        cause: Cause = "memory" if code == -signal.SIGKILL else "failed"
+        return Problem(cause, f"crashed: its process {describe_exit(code)}")
 
     def pin(self, cpus: Sequence[int]) -> None:
         if sys.platform == "linux":
@@ -149,12 +155,9 @@ def _descendants(process: psutil.Process) -> list[psutil.Process]:
 
 
 def _variables(build: Build, launch: LaunchOptions) -> dict[str, str]:
-    defaults = {"MXNET_STORAGE_FALLBACK_LOG_VERBOSE": "0"} | (_GPU_DEFAULTS if launch.gpu else {})
     return {
-        **defaults,
         **build.variables,
         **dict.fromkeys(_THREAD_VARIABLES, str(launch.threads)),
-        **(_PROFILING if launch.profiling else {}),
         **({"CUDA_VISIBLE_DEVICES": launch.gpu.uuid} if launch.gpu else {}),
         "PYTHONHASHSEED": str(launch.hash_seed),
     }

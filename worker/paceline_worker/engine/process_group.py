@@ -1,15 +1,19 @@
-"""Resident processes, of which one runs at a time: asking them, and timing them in turns."""
+"""The processes of a round, for comparisons and searches alike. One runs at a time."""
 
+import contextlib
 import random
 import select
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from paceline_core.model.cases import Case
+from paceline_worker.builds.environments import Build
 from paceline_worker.engine.process import BenchmarkProcess, LaunchOptions, Problem, Reply
-from paceline_worker.host.cores import ReservedCpus
+from paceline_worker.engine.samples import Turns
+from paceline_worker.host.cores import Host, ReservedCpus
+from paceline_worker.host.gpus import Gpu
 from paceline_worker.watcher import Watcher
 
 Side = TypeVar("Side", bound=str)
@@ -23,7 +27,6 @@ LONGEST_SECONDS = 3.0
 USUAL_TURNS = 10
 # MXNet never frees some of what a case took. Past this much, the next case gets a new process.
 LEFTOVER_BYTES = 1e9
-OUT_OF_TIME = "the time budget ran out before its turn"
 
 _WARM_SECONDS = 0.02
 _GPU_WARM_SECONDS = 1.0  # Its clocks take this long to come up from idle.
@@ -35,32 +38,82 @@ class CaseError(Exception):
 
     def __init__(self, problems: Mapping[Any, Problem]) -> None:
         self.problems = dict(problems)
-
-
-@dataclass
-class Turns:
-    """One side's timings of one case in one round, in seconds a step."""
-
-    steps: int = 0
-    means: list[float] = field(default_factory=list)
-    latencies: list[float] = field(default_factory=list)
+        self.problem = next(iter(problems.values()))  # The only one, if one side was asked.
+        self.causes = {problem.cause for problem in problems.values()}
 
 
 @dataclass(frozen=True)
-class Limits:
-    timeout: float  # For a set-up or a step.
+class Resources:
+    """What measuring may use of a host, and whom it reports to."""
+
+    host: Host
+    threads: int  # The most that any process uses.
+    gpu: Gpu | None
+    timeout: float  # Seconds, for a set-up or a step.
     memory: int  # Bytes, for all processes together.
+    watcher: Watcher
+
+    @contextlib.contextmanager
+    def process_group(self) -> Iterator["ProcessGroup[Any]"]:
+        """Holds the cores for processes that all end with the block."""
+        with (
+            self.host.reserve(self.threads, self.watcher) as cpus,
+            contextlib.closing(ProcessGroup[Any](self, cpus)) as group,
+        ):
+            yield group
 
 
 class ProcessGroup(Generic[Side]):
-    def __init__(self, cpus_reserved: ReservedCpus, limits: Limits, watcher: Watcher) -> None:
-        self._reserved, self._limits, self._watcher = cpus_reserved, limits, watcher
-        self._timeout = limits.timeout
+    """Benchmark processes, one for each side, that share reserved cores and take turns on them."""
+
+    def __init__(self, resources: Resources, cpus: ReservedCpus) -> None:
+        self._resources, self._reserved = resources, cpus
+        self._timeout = resources.timeout
         self.members: dict[Side, BenchmarkProcess] = {}
+
+    def start(self, builds: Mapping[Side, Build], launch: LaunchOptions) -> None:
+        """Starts a process for each side that has none with that many threads."""
+        for side, cpus in self._places(list(builds)).items():
+            if side in self.members and self.members[side].launch.threads != launch.threads:
+                self.drop(side)
+            if side not in self.members:
+                self.members[side] = BenchmarkProcess(builds[side], launch, cpus[: launch.threads])
+
+    def drop(self, side: Side) -> None:
+        self.log_output(side)
+        self.members.pop(side).close()
 
     def close(self) -> None:
         while self.members:
             self.members.popitem()[1].close()
+
+    def log_output(self, side: Side, prefix: str = "") -> None:
+        if text := self.members[side].take_output().rstrip():
+            self._resources.watcher.log(f"--- {prefix}{side} printed:\n{text}\n")
+
+    def set_up_one(self, side: Side, case: Case) -> float:
+        """Returns roughly what a step takes."""
+        return float(self.ask_one(side, self._set_up_request(side, case, None))["seconds"])
+
+    def set_up_all(self, case: Case, output_files: Mapping[Side, str | None]) -> dict[Side, Reply]:
+        """Sets one case up on the sides named: at the same time, if there are cores for that."""
+        self._timeout = case.timeout or self._resources.timeout
+        requests = {side: self._set_up_request(side, case, f) for side, f in output_files.items()}
+        if self._resources.gpu or self._reserved.spare == self._reserved.timing:
+            replies = self._one_by_one(requests)
+        else:
+            replies = self.ask(requests, apart=True)
+        self._check_memory(set(requests))
+        return replies
+
+    def run_round(
+        self, seconds: Mapping[Side, float], count: int | None = None, length: float = TURN_SECONDS
+    ) -> dict[Side, Turns]:
+        """Takes turns, and then adds each side's peak memory."""
+        turns = self.take_turns(seconds, count, length)
+        for side, reply in self.ask({side: {"do": "finish"} for side in seconds}).items():
+            turns[side].peak = reply["peak"]
+        return turns
 
     def take_turns(
         self, seconds: Mapping[Side, float], count: int | None = None, length: float = TURN_SECONDS
@@ -100,6 +153,40 @@ class ProcessGroup(Generic[Side]):
             raise CaseError(problems)
         return {side: reply for side, reply in replies.items() if not isinstance(reply, Problem)}
 
+    def ask_one(self, side: Side, request: Reply) -> Reply:
+        """Logs what the side printed, and drops it if it fails."""
+        try:
+            reply = self.ask({side: request})[side]
+        except CaseError as error:
+            if error.problem.cause != "skipped":
+                self.drop(side)
+            raise
+        self.log_output(side)
+        return reply
+
+    def _set_up_request(self, side: Side, case: Case, output_file: str | None) -> Reply:
+        return {
+            "do": "set_up",
+            "case": case.model_dump(),
+            "warm_seconds": _GPU_WARM_SECONDS if self.members[side].launch.gpu else _WARM_SECONDS,
+            "output_file": output_file,
+        }
+
+    def _one_by_one(self, requests: dict[Side, Reply]) -> dict[Side, Reply]:
+        """On shared cores, spinning threads would make two set-ups at once slower than both."""
+        replies: dict[Side, Reply] = {}
+        problems: dict[Side, Problem] = {}
+        for side in random.sample(list(requests), len(requests)):
+            try:
+                replies |= self.ask({side: requests[side]})
+            except CaseError as error:
+                problems[side] = error.problem
+                if error.problem.cause == "memory":
+                    break
+        if problems:
+            raise CaseError(problems)
+        return replies
+
     def _places(self, sides: list[Side]) -> dict[Side, tuple[int, ...]]:
         places = (self._reserved.timing, self._reserved.spare)
         shuffled = random.sample(sides, len(sides))
@@ -109,7 +196,7 @@ class ProcessGroup(Generic[Side]):
         replies: dict[Side, Reply | Problem] = {}
         deadline = time.monotonic() + self._timeout
         while waiting := waiting - set(replies):
-            self._watcher.check()
+            self._resources.watcher.check()
             channels = {self.members[side].channel: side for side in waiting}
             ready = select.select(channels, [], [], _POLL_SECONDS)[0]
             for side in map(channels.__getitem__, ready):
@@ -128,18 +215,9 @@ class ProcessGroup(Generic[Side]):
         return replies
 
     def _check_memory(self, working: set[Side]) -> None:
-        if sum(process.memory() for process in self.members.values()) > self._limits.memory:
-            reason = f"killed at the memory cap of {self._limits.memory / 1e9:.3g} GB"
+        if sum(process.memory() for process in self.members.values()) > self._resources.memory:
+            reason = f"killed at the memory cap of {self._resources.memory / 1e9:.3g} GB"
             raise CaseError(dict.fromkeys(working, Problem("memory", reason)))
-
-
-def set_up_request(case: Case, launch: LaunchOptions, output_file: str | None = None) -> Reply:
-    return {
-        "do": "set_up",
-        "case": case.model_dump(),
-        "warm_seconds": _GPU_WARM_SECONDS if launch.gpu else _WARM_SECONDS,
-        "output_file": output_file,
-    }
 
 
 def turn_count(step_seconds: float) -> int:

@@ -13,13 +13,15 @@ from paceline_worker.builds.environments import Build
 from paceline_worker.builds.trees import differences
 
 _SOURCE_FOLDERS = ("", "src/", "python/", "lib/")
-_FRAMEWORKS = ("mxnet", "numpy", "onnxruntime", "torch")
 
 
 class Provenance:
+    """The builds being compared, and the modules that each has loaded."""
+
     def __init__(self, builds: Mapping[SideName, Build], mirror: Mirror) -> None:
         self.builds = builds
         self._modules: dict[SideName, dict[str, Origin]] = {name: {} for name in builds}
+        self._frameworks: set[str] = set()
         self._files = set(mirror.entries(builds["head"].commit))
         self._changed: set[str] = set()
         if "base" in builds:
@@ -32,6 +34,8 @@ class Provenance:
             for name in modules.keys() - self._modules[side].keys():
                 self._modules[side][name] = Origin(**modules[name])
                 fresh.add(name)
+                if modules[name]["framework"]:
+                    self._frameworks.add(name)
         if self._changed:
             for name in sorted(fresh):
                 self._refuse_stale(name)
@@ -42,10 +46,8 @@ class Provenance:
             side: {
                 name: origin
                 for name, origin in sorted(modules.items())
-                if "." not in name
-                and (
-                    name in _FRAMEWORKS or self._is_own(side, origin) or self._source(name, origin)
-                )
+                if name in self._frameworks
+                or ("." not in name and (self._is_own(side, origin) or self._source(name, origin)))
             }
             for side, modules in self._modules.items()
         }

@@ -1,4 +1,4 @@
-"""A pool's share of this host, set up as a project file asks: the way into the engine."""
+"""The way into the engine."""
 
 import contextlib
 import math
@@ -13,9 +13,9 @@ from paceline_core.results import CaseResult, Comparison, Machine, SideName, Sur
 from paceline_core.settings import Settings
 from paceline_core.statistics.verdicts import Rule
 from paceline_worker.builds.environments import Build
-from paceline_worker.engine.process_group import Limits
+from paceline_worker.engine.process_group import Resources
 from paceline_worker.engine.provenance import Provenance
-from paceline_worker.engine.scheduler import Conditions, RoundScheduler
+from paceline_worker.engine.scheduler import RoundScheduler
 from paceline_worker.host import hardware
 from paceline_worker.host.cores import Host
 from paceline_worker.host.gpus import Gpu, claim_gpu
@@ -24,6 +24,8 @@ from paceline_worker.watcher import Watcher
 
 @dataclass(frozen=True)
 class Runner:
+    """Measures cases on one pool's share of this host, as a project file asks."""
+
     measure: Measure
     machines: list[Machine]  # One for each thread count.
     gpu: Gpu | None
@@ -47,7 +49,8 @@ class Runner:
     ) -> Comparison:
         """Measures head against base on every machine."""
         provenance, tenants = Provenance(builds, mirror), self.surroundings().gpu_tenants
-        rule = self._rule(len(cases))
+        count = max(self.report_cases, len(cases) * len(self.machines))
+        rule = Rule(self.measure.margin, self.measure.resolution, count)
         results = [
             result
             for machine in self.machines
@@ -74,14 +77,12 @@ class Runner:
         share: float = 1,
     ) -> list[CaseResult]:
         """`share` is how much of this machine's budget these cases may use."""
-        memory = min(self.measure.memory or math.inf, hardware.usable_memory())
-        conditions = Conditions(machine, self.gpu, rule, Limits(self.measure.timeout, int(memory)))
+        memory = int(min(self.measure.memory or math.inf, hardware.usable_memory()))
+        resources = Resources(
+            self.host, machine.threads, self.gpu, self.measure.timeout, memory, self.watcher
+        )
         budget = (self.measure.budget or math.inf) / len(self.machines) * share
-        return RoundScheduler(provenance, conditions, self.host, self.watcher).run(cases, budget)
-
-    def _rule(self, cases: int) -> Rule:
-        count = max(self.report_cases, cases * len(self.machines))
-        return Rule(self.measure.margin, self.measure.resolution, count)
+        return RoundScheduler(provenance, resources, machine, rule).run(cases, budget)
 
 
 @contextlib.contextmanager

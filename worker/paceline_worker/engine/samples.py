@@ -1,4 +1,4 @@
-"""All that the rounds have shown of one case, and the result that it comes to."""
+"""What rounds have measured, and the result that it comes to."""
 
 import math
 import statistics
@@ -12,34 +12,54 @@ from paceline_core.results import CaseResult, Figures, Machine, Operator, Round,
 from paceline_core.statistics import verdicts
 from paceline_core.statistics.outputs import Capture, check_outputs, fidelity_dropped
 from paceline_worker.engine.process import Problem
-from paceline_worker.engine.process_group import OUT_OF_TIME, Turns
 
 ROUNDS_ALONE = 3
+OUT_OF_TIME = Problem("budget", "the time budget ran out before its turn")
+
+
+@dataclass
+class Turns:
+    """One side's timings of one case in one round, in seconds a step."""
+
+    steps: int = 0
+    means: list[float] = field(default_factory=list)
+    latencies: list[float] = field(default_factory=list)
+    peak: int = 0  # Bytes of memory; 0 if it wasn't asked for.
 
 
 @dataclass
 class SideSamples:
+    """All that the rounds have shown of one side of a case, or of a search's candidate."""
+
     rounds: list[Turns] = field(default_factory=list)
     outputs: list[Capture] = field(default_factory=list)
-    peaks: list[int] = field(default_factory=list)
     extras: dict[str, Any] = field(default_factory=dict)  # Further fields of `Figures`.
     problem: Problem | None = None
 
     def seconds(self) -> float:
         return statistics.geometric_mean(statistics.median(turns.means) for turns in self.rounds)
 
+    def latencies(self) -> list[float]:
+        return [seconds for turns in self.rounds for seconds in turns.latencies]
+
+    def log_ratios(self, base: "SideSamples") -> list[float]:
+        """Its speed over base's in each round, if they took all their rounds together."""
+        pairs = zip(base.rounds, self.rounds, strict=False)
+        return [verdicts.round_log_ratio(theirs.means, own.means) for theirs, own in pairs]
+
     def figures(self) -> Figures | None:
         if self.problem or not self.rounds:
             return None
-        latencies = np.concatenate([turns.latencies for turns in self.rounds])
-        median, p95 = 1000 * np.percentile(latencies, [50, 95])
+        median, p95 = 1000 * np.percentile(self.latencies(), [50, 95])
         # The least, since what an earlier case left in the process can only add to it.
-        peak = min(self.peaks)
+        peak = min(turns.peak for turns in self.rounds)
         return Figures(median_ms=median, p95_ms=p95, peak_memory_bytes=peak, **self.extras)
 
 
 @dataclass
 class CaseSamples:
+    """The samples of one case on each side, from which its verdict comes."""
+
     case: Case
     sides: dict[SideName, SideSamples]
     alternating: bool = False
@@ -49,7 +69,7 @@ class CaseSamples:
     def running(self) -> list[SideName]:
         """The sides still worth timing. Once head is out, one round shows whether base runs."""
         base, head = self.sides.get("base"), self.sides["head"]
-        if head.problem and (not base or base.rounds or head.problem.kind != "skipped"):
+        if head.problem and (not base or base.rounds or head.problem.cause != "skipped"):
             return []
         return [name for name, side in self.sides.items() if not side.problem]
 
@@ -62,8 +82,7 @@ class CaseSamples:
         return min((len(self.sides[name].rounds) for name in self.running), default=0)
 
     def log_ratios(self) -> list[float]:
-        pairs = zip(self.sides["base"].rounds, self.sides["head"].rounds, strict=False)
-        return [verdicts.round_log_ratio(base.means, head.means) for base, head in pairs]
+        return self.sides["head"].log_ratios(self.sides["base"])
 
     def is_settled(self, rule: verdicts.Rule) -> bool:
         if self.paired:
@@ -97,7 +116,7 @@ class CaseSamples:
             self._explain_failure(result, base, head.problem)
         elif not self.rounds:
             result.verdict = "inconclusive" if self.paired else "skipped"
-            result.reason = OUT_OF_TIME
+            result.reason = OUT_OF_TIME.reason
         elif self.paired:
             self._compare(result, base, head, rule)
         else:
@@ -108,11 +127,11 @@ class CaseSamples:
 
     def _explain_failure(self, result: CaseResult, base: SideSamples, problem: Problem) -> None:
         ran_on_base = bool(base.rounds) and not base.problem
-        result.verdict = "skipped" if problem.kind == "skipped" and not ran_on_base else "failed"
+        result.verdict = "skipped" if problem.cause == "skipped" and not ran_on_base else "failed"
         result.reason = problem.reason
         if ran_on_base:
             result.base = self.case.samples / base.seconds()
-        elif base.problem and base.problem.kind != "skipped":
+        elif base.problem and base.problem.cause != "skipped":
             result.reason += "; base fails too"
 
     def _compare(

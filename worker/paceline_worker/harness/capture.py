@@ -8,6 +8,8 @@ import hashlib
 import sys
 from typing import Any, Iterator, Mapping
 
+from . import frameworks
+
 _MOST_VALUES = 1 << 20  # Of one array; a larger one is summed in runs, so every element counts.
 _MOST_PARTS = 2000
 _DEEPEST = 16
@@ -53,14 +55,8 @@ def _parts(value: Any, place: str, depth: int) -> Iterator[tuple[str, str, bytes
 
 def _array_parts(value: Any, place: str, depth: int) -> Iterator[tuple[str, str, bytes]]:
     half = "float16" in str(getattr(value, "dtype", ""))
-    if hasattr(value, "asnumpy"):
-        value = value.asnumpy()
-    elif hasattr(value, "detach"):
-        tensor = value.detach().cpu()
-        value = (tensor.float() if half else tensor).numpy()
-    elif hasattr(value, "__cuda_array_interface__") and hasattr(value, "get"):
-        value = value.get()
-    elif isinstance(value, complex):
+    value = frameworks.read(value)
+    if isinstance(value, complex):
         yield from _parts([value.real, value.imag], place, depth + 1)
     if not hasattr(value, "__array__") or "numpy" not in sys.modules:
         return

@@ -1,8 +1,9 @@
-"""What the worker can ask of a resident process."""
+"""What the worker can ask of a benchmark's process."""
 
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import gc
 import inspect
 import os
@@ -10,11 +11,12 @@ import statistics
 import sys
 import time
 import traceback
-from typing import Any, Callable
+from types import ModuleType
+from typing import Any
 
-from . import capture, frameworks, loading, memory, profiles
-
-Step = Callable[[], Any]
+from . import capture, frameworks, kinds, memory, profiles
+from .frameworks.base import Wait
+from .options import Options, Step
 
 _LATENCIES_A_TURN = 40
 # A step this short is mostly cache misses after the other side's turn, so one goes untimed.
@@ -23,25 +25,20 @@ _COLD_SECONDS = 0.002
 _LONG_SECONDS = 10
 _SPEEDUP_TURNS = 9
 _OUT_OF_MEMORY = ("out of memory", "bad_alloc", "failed to allocate", "cannot allocate memory")
+_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
 
 class Harness:
-    def __init__(
-        self,
-        paths: list[str],
-        installed_first: bool,
-        scratch: str,
-        device: str,
-        threads: int,
-        profiling: bool,
-    ) -> None:
+    """The state of one process, with a public method for each command."""
+
+    def __init__(self, paths: list[str], installed_first: bool, **options: Any) -> None:
         sys.path[:] = sys.path + paths if installed_first else paths + sys.path
-        self._offers = {"device": device, "scratch": scratch}
+        self._options = Options(root=os.getcwd(), **options)
         self._step: Any = None
-        self._wait: Callable[[], None] = lambda: None
+        self._wait: Wait = lambda output: None
         self._profile: profiles.Profile | None = None
         self._reported: set[str] = set()
-        frameworks.install(threads, scratch if profiling else None)
+        frameworks.install(self._options)
 
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
         command = request.pop("do")
@@ -54,7 +51,7 @@ class Harness:
             short = isinstance(error, MemoryError) or any(
                 sign in str(error).lower() for sign in _OUT_OF_MEMORY
             )
-            return {"problem": "memory" if short else "failed", "reason": _describe(error)}
+            return {"problem": "memory" if short else "failed", **self._describe(error)}
         finally:
             with contextlib.suppress(Exception):
                 sys.stdout.flush()
@@ -63,17 +60,13 @@ class Harness:
 
     def call(self, case: dict[str, Any]) -> dict[str, Any]:
         """Runs the case's function once, untimed, for what it returns."""
-        function, arguments = loading.find(case, self._offers)
-        frameworks.seed()
-        return {"value": function(**arguments)}
+        return {"value": kinds.kind_of(case).load(case, self._options)}
 
     def set_up(
         self, case: dict[str, Any], output_file: str | None, warm_seconds: float
     ) -> dict[str, Any]:
         memory.reset_peak()
-        function, arguments = loading.find(case, self._offers)
-        frameworks.seed()
-        self._step = function(**arguments)
+        self._step = kinds.kind_of(case).load(case, self._options)
         if not callable(self._step):
             raise TypeError(
                 f"{case['run']} must return the step to time, a function of no arguments, "
@@ -87,10 +80,10 @@ class Harness:
                 "run it to its end inside the step"
             )
         self._wait = frameworks.waiter()
-        self._wait()
+        self._wait(output)
         seconds = time.perf_counter() - started
-        if self._offers["device"] == "gpu":
-            frameworks.require_gpu_in_use()
+        if self._options.device == "gpu":
+            _require_gpu_in_use()
         parts = capture.save(output, output_file) if output_file else []
         del output
         if seconds < _LONG_SECONDS:
@@ -122,12 +115,12 @@ class Harness:
     def release(self) -> dict[str, Any]:
         self._step = None
         gc.collect()
-        self._wait()
+        self._wait(None)
         memory.give_back()
         return {}
 
     def start_profile(self) -> dict[str, Any]:
-        self._profile = profiles.start(self._step, self._offers["scratch"])
+        self._profile = frameworks.profile(self._step, self._options)
         return {}
 
     def stop_profile(self) -> dict[str, Any]:
@@ -139,8 +132,8 @@ class Harness:
         wait, clock, times = self._wait, time.perf_counter, []
         for _ in range(steps):
             started = clock()
-            output = step()  # Held until the wait, as a caller would hold it.
-            wait()
+            output = step()
+            wait(output)
             times.append(clock() - started)
             del output
         return times
@@ -154,20 +147,47 @@ class Harness:
         return max(statistics.median(times), 1e-8)
 
     def _new_modules(self) -> dict[str, Any]:
-        modules = loading.loaded_modules(self._reported)
-        self._reported.update(modules)
-        return modules
+        """Where each module from outside the standard library came from, if not yet reported."""
+        found = {}
+        for name, module in list(sys.modules.items()):
+            facts = vars(module) if isinstance(module, ModuleType) else {}
+            file, version = facts.get("__file__"), facts.get("__version__")
+            ours = name.startswith(("_paceline", "__"))
+            if ours or name in self._reported or not isinstance(file, str):
+                continue
+            if "-packages" in file or not file.startswith(_STANDARD_LIBRARY):
+                found[name] = {
+                    "path": file,
+                    "version": version if isinstance(version, str) else None,
+                    "framework": name in frameworks.NAMES,
+                }
+        self._reported.update(found)
+        return found
+
+    def _describe(self, error: BaseException) -> dict[str, str]:
+        """The reason is one line: the error, and the innermost place in the checkout behind it."""
+        name, root = type(error).__name__, self._options.root
+        lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+        # MXNet puts its C++ stack before the message in some releases, and after it in others.
+        message = (lines[-1] if lines[0].startswith("Traceback") else lines[0]) if lines else ""
+        message = message.split(f"{name}: ", 1)[-1][:500]
+        places = [
+            f" ({os.path.relpath(frame.filename, root)}, line {frame.lineno})"
+            for frame in traceback.extract_tb(error.__traceback__)
+            if frame.filename.startswith(root + os.sep)
+        ]
+        reason = f"{name}: {message}".rstrip(": ") + "".join(places[-1:])
+        return {"reason": reason, "bad_input": message.rstrip(": ") if name == "ValueError" else ""}
 
 
-def _describe(error: BaseException) -> str:
-    """One line: the error, and the innermost place in the checkout that led to it."""
-    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
-    # MXNet puts its C++ stack before the message in some releases, and after it in others.
-    message = (lines[-1] if lines[0].startswith("Traceback") else lines[0]) if lines else ""
-    message = message.split(f"{type(error).__name__}: ", 1)[-1]
-    places = [
-        f" ({os.path.relpath(frame.filename, loading.ROOT)}, line {frame.lineno})"
-        for frame in traceback.extract_tb(error.__traceback__)
-        if frame.filename.startswith(loading.ROOT + os.sep)
-    ]
-    return f"{type(error).__name__}: {message[:500]}".rstrip(": ") + "".join(places[-1:])
+def _require_gpu_in_use() -> None:
+    """Asks the driver, since frameworks fall back to the CPU without a word."""
+    flags, active = ctypes.c_uint(), ctypes.c_int()
+    with contextlib.suppress(OSError):
+        driver = ctypes.CDLL("libcuda.so.1")
+        driver.cuDevicePrimaryCtxGetState(0, ctypes.byref(flags), ctypes.byref(active))
+    if not active.value:
+        raise RuntimeError(
+            "the step never used the GPU; check that this pool installs a CUDA build, "
+            "and that the benchmark puts its work on `device`"
+        )

@@ -14,11 +14,15 @@ from paceline_worker.watcher import Watcher
 
 @dataclass(frozen=True)
 class ReservedCpus:
+    """The CPUs that a round holds."""
+
     timing: tuple[int, ...]  # CPUs that every turn runs on.
     spare: tuple[int, ...]  # As many again, where one side sets up; else the same ones.
 
 
 class Host:
+    """The locks on this machine's cores and GPUs, which all of Paceline's processes share."""
+
     def __init__(self, lock_dir: Path, topology: Sequence[Core] | None = None) -> None:
         self._folder = lock_dir
         # Whoever waits holds the gate, so a run of short claims can't starve a large one.

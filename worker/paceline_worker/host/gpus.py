@@ -16,6 +16,8 @@ from paceline_worker.watcher import Watcher
 
 @dataclass(frozen=True)
 class Gpu:
+    """One NVIDIA GPU."""
+
     uuid: str
     model: str
     driver: str

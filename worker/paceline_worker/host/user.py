@@ -21,6 +21,8 @@ _PERSONAL = ("XDG_", "SSH_AUTH_SOCK", "UV_CACHE_DIR", "PIP_CACHE_DIR", "CCACHE_D
 
 @dataclass(frozen=True)
 class User:
+    """An account that measured code runs as, in place of the worker's own."""
+
     name: str
     uid: int
     gid: int

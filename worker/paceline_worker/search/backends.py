@@ -11,6 +11,8 @@ _FOLDER = Path(__file__).parents[1] / "suites" / "search" / "backends"
 
 @dataclass(frozen=True)
 class Environment:
+    """A set of packages that one backend runs in, on one kind of device."""
+
     name: str
     backend: str
     reads: str

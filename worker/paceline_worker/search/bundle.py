@@ -35,17 +35,17 @@ if __name__ == "__main__":
 
 
 def write_bundle(
-    file: Path, track: SearchContext, winner: Candidate, report: Report, page: str
+    file: Path, context: SearchContext, winner: Candidate, report: Report, page: str
 ) -> None:
     """The winner must be the last to have been checked, as that leaves its inputs and outputs."""
     environment = winner.variant.environment
-    with track.heat() as heat:
-        installed = heat.call(environment, "installed")
+    with context.process_group() as group:
+        installed = context.call(group, environment, "installed")
     texts = {
         "run.py": _RUN.format(
             python=installed["python"], load=backends.load_source(environment.backend)
         ),
-        "settings.json": json.dumps(settings_of(winner, track.inputs), indent=2),
+        "settings.json": json.dumps(settings_of(winner, context.inputs), indent=2),
         "requirements.txt": "".join(f"{line}\n" for line in installed["requirements"]),
         "report.json": report.model_dump_json(indent=2),
         "report.html": page,
@@ -56,8 +56,8 @@ def write_bundle(
             for name, text in texts.items():
                 bundle.writestr(name, text)
             for name in ("inputs.npz", "outputs.npz"):
-                bundle.write(track.folder / name, name)
-            for each in sorted(track.files(winner.variant).iterdir()):
+                bundle.write(context.folder / name, name)
+            for each in sorted(context.files(winner.variant).iterdir()):
                 bundle.write(each, f"model/{each.name}")
         draft.replace(file)
     finally:

@@ -8,6 +8,8 @@ from typing import Any
 from paceline_core.report import figures
 from paceline_core.statistics import race
 from paceline_core.text import plural
+from paceline_worker.engine.process import Problem
+from paceline_worker.engine.samples import SideSamples
 from paceline_worker.search.backends import Environment
 from paceline_worker.search.layout import Input
 from paceline_worker.search.request import Request
@@ -15,6 +17,8 @@ from paceline_worker.search.request import Request
 
 @dataclass(frozen=True)
 class Quality:
+    """How well a candidate's outputs match the input model's, and the labels."""
+
     fidelity: float
     top1_agreement: float | None
     accuracy: float | None
@@ -32,7 +36,7 @@ class Variant:
     quality: Quality | None = None
     size: int | None = None
     shares: dict[str, float] = field(default_factory=dict)  # Of its time, by provider.
-    pruned: str | None = None
+    pruned: Problem | None = None
 
     @property
     def label(self) -> str:
@@ -49,46 +53,51 @@ class Candidate:
     batch: int
     threads: int
     scores: dict[int, float] = field(default_factory=dict)
-    latencies: list[float] = field(default_factory=list)
-    peak: int | None = None  # In a process of its own.
+    samples: SideSamples = field(default_factory=SideSamples)
     quality: Quality | None = None  # At its own batch size.
-    pruned: str | None = None
+    pruned: Problem | None = None
 
     @property
     def label(self) -> str:
         gpu = " on the GPU" if self.variant.environment.device == "gpu" else ""
         return f"{self.variant.label}{gpu}, batch {self.batch}, {plural(self.threads, 'thread')}"
 
+    @property
+    def peak(self) -> int | None:
+        """The most memory that it took in a process of its own."""
+        return max((turns.peak for turns in self.samples.rounds), default=0) or None
+
     def score(self, seconds: float, request: Request) -> float:
         return math.log(self._counted(request) / seconds)
 
     def seconds(self, request: Request) -> float:
-        """What a step takes, by its standing."""
-        return self._counted(request) / math.exp(race.standing(self.scores))
+        """What a step takes, by its mean score."""
+        return self._counted(request) / math.exp(race.mean_score(self.scores))
 
-    def missed(self, request: Request) -> str | None:
+    def missed(self, request: Request) -> Problem | None:
         """The constraint that it doesn't meet."""
-        # At a glance there are too few steps for one slow one not to count.
-        typical = min if set(self.scores) == {race.GLANCE} else statistics.median
-        latency = 1000 * typical(self.latencies)
+        # Screening has too few steps for one slow one not to count.
+        typical = min if set(self.scores) == {race.SCREEN} else statistics.median
+        latency = 1000 * typical(self.samples.latencies())
         if request.max_latency and latency > request.max_latency:
             found, cap = map(figures.milliseconds, (latency, request.max_latency))
-            return f"latency of {found} is over the cap of {cap}"
+            return Problem("max_latency", f"latency of {found} is over the cap of {cap}")
         if request.max_memory and self.peak and self.peak > request.max_memory:
             found, cap = map(figures.size, (self.peak, request.max_memory))
-            return f"memory of {found} is over the cap of {cap}"
+            return Problem("max_memory", f"memory of {found} is over the cap of {cap}")
         return None
 
     def _counted(self, request: Request) -> int:
         return self.batch if request.goal == "throughput" else 1
 
 
-def below_floor(quality: Quality, request: Request) -> str | None:
+def below_floor(quality: Quality, request: Request) -> Problem | None:
     # Rounding alone keeps the closest match from being exactly 1.
     if round(quality.fidelity, 6) >= request.min_fidelity:
         return None
     shown = math.floor(quality.fidelity * 1e4) / 1e4
-    return f"fidelity of {shown:.4f} is under the floor of {request.min_fidelity:g}"
+    reason = f"fidelity of {shown:.4f} is under the floor of {request.min_fidelity:g}"
+    return Problem("failed", reason)
 
 
 def variant_label(backend: str, provider: str, precision: str, calibration: str | None) -> str:

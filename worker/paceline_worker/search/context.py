@@ -1,37 +1,34 @@
 """Where a search's candidates run: its environments, its folder and its processes."""
 
-import contextlib
-import random
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from paceline_core.model.cases import Case
 from paceline_worker.builds.environments import Build
-from paceline_worker.engine.process import BenchmarkProcess, LaunchOptions, Reply
-from paceline_worker.engine.process_group import CaseError, Limits, ProcessGroup, set_up_request
-from paceline_worker.host.cores import Host, ReservedCpus
-from paceline_worker.host.gpus import Gpu
+from paceline_worker.engine.process import LaunchOptions
+from paceline_worker.engine.process_group import CaseError, ProcessGroup, Resources
+from paceline_worker.engine.samples import Turns
 from paceline_worker.search.backends import Environment
-from paceline_worker.search.candidates import Candidate, Variant, settings_of
+from paceline_worker.search.candidates import Candidate, Quality, Variant, settings_of
 from paceline_worker.search.layout import Input
-from paceline_worker.watcher import Watcher
+from paceline_worker.search.request import Request
+
+Group = ProcessGroup[str]
+
+# Longer than a comparison's: candidates differ in how much a cold cache costs them.
+TURN_SECONDS = 0.04
+TURNS = 7
 
 
-class TrialError(Exception):
-    """Something couldn't be converted or run. The message is the reason."""
+@dataclass(frozen=True)
+class SearchContext(Resources):
+    """What all stages of a search share, and the way from its candidates to the engine."""
 
-
-@dataclass
-class SearchContext:
+    request: Request
     folder: Path
-    host: Host
-    threads: int  # The most that any candidate uses.
-    gpu: Gpu | None
-    limits: Limits
-    watcher: Watcher
-    builds: dict[str, Build] = field(default_factory=dict)
+    builds: dict[str, Build] = field(default_factory=dict)  # By environment.
     inputs: list[Input] = field(default_factory=list)
 
     def files(self, variant: Variant) -> Path:
@@ -44,65 +41,47 @@ class SearchContext:
             "settings": settings_of(candidate, self.inputs),
         }
 
-    @contextlib.contextmanager
-    def heat(self) -> Iterator["CandidateProcesses"]:
-        """Holds the cores for processes that all end with it."""
-        with (
-            self.host.reserve(self.threads, self.watcher) as cpus_reserved,
-            contextlib.closing(CandidateProcesses(self, cpus_reserved)) as heat,
-        ):
-            yield heat
-
-
-class CandidateProcesses(ProcessGroup[str]):
-    def __init__(self, track: SearchContext, cpus_reserved: ReservedCpus) -> None:
-        super().__init__(cpus_reserved, track.limits, track.watcher)
-        self._track = track
-        self._threads: dict[str, int] = {}
-
-    def call(self, environment: Environment, function: str, **arguments: Any) -> Any:
+    def call(self, group: Group, environment: Environment, function: str, **arguments: Any) -> Any:
         """What a function of `suites/search/trials.py` returns in that environment."""
-        side = environment.name
-        self._start(side, environment, self._track.threads)
+        self._start(group, environment.name, environment, self.threads)
         request = {"do": "call", "case": _trial(function, arguments).model_dump()}
-        return self.ask_one(side, request)["value"]
+        return group.ask_one(environment.name, request)["value"]
 
-    def set_up(self, side: str, candidate: Candidate) -> float:
-        """Loads a candidate in that process, and returns roughly what a step takes."""
-        launch = self._start(side, candidate.variant.environment, candidate.threads)
-        request = set_up_request(_trial("step", self._track.arguments(candidate)), launch)
-        return float(self.ask_one(side, request)["seconds"])
+    def quality(self, group: Group, candidate: Candidate) -> Quality:
+        environment = candidate.variant.environment
+        return Quality(**self.call(group, environment, "check", **self.arguments(candidate)))
 
-    def ask_one(self, side: str, request: Reply) -> Reply:
-        try:
-            reply = self.ask({side: request})[side]
-        except CaseError as error:
-            problem = error.problems[side]
-            if problem.kind != "skipped":
-                self.leave(side)
-            raise TrialError(problem.reason) from error
-        self._log(side)
-        return reply
+    def set_up(self, group: Group, side: str, candidate: Candidate) -> float:
+        """Loads a candidate in that side's process, and returns roughly what a step takes."""
+        self._start(group, side, candidate.variant.environment, candidate.threads)
+        return group.set_up_one(side, _trial("step", self.arguments(candidate)))
 
-    def leave(self, side: str) -> None:
-        if side in self.members:
-            self._log(side)
-            self.members.pop(side).close()
+    def run_round(self, candidates: Sequence[Candidate]) -> dict[Candidate, Turns]:
+        """Adds a round, in fresh processes, to their samples. Any that fails is pruned instead."""
+        sides, seconds = {each.label: each for each in candidates}, {}
+        with self.process_group() as group:
+            for side, candidate in sides.items():
+                try:
+                    seconds[side] = self.set_up(group, side, candidate)
+                except CaseError as error:
+                    candidate.pruned = error.problem
+            while seconds:
+                try:
+                    turns = group.run_round(seconds, TURNS, TURN_SECONDS)
+                except CaseError as error:
+                    for side, problem in error.problems.items():
+                        sides[side].pruned = problem
+                        group.drop(side)
+                        del seconds[side]
+                    continue
+                for side in seconds:
+                    sides[side].samples.rounds.append(turns[side])
+                return {sides[side]: turns[side] for side in seconds}
+        return {}
 
-    def _start(self, side: str, environment: Environment, threads: int) -> LaunchOptions:
-        gpu = self._track.gpu if environment.device == "gpu" else None
-        launch = LaunchOptions(threads, gpu, random.randrange(1, 2**32))
-        if self._threads.get(side) != threads:
-            self.leave(side)
-        if side not in self.members:
-            self._threads[side] = threads
-            build, cpus = self._track.builds[environment.name], self._reserved.timing[:threads]
-            self.members[side] = BenchmarkProcess(build, launch, cpus)
-        return launch
-
-    def _log(self, side: str) -> None:
-        if text := self.members[side].take_output().rstrip():
-            self._watcher.log(f"--- {side} printed:\n{text}\n")
+    def _start(self, group: Group, side: str, environment: Environment, threads: int) -> None:
+        launch = LaunchOptions(threads, self.gpu if environment.device == "gpu" else None)
+        group.start({side: self.builds[environment.name]}, launch)
 
 
 def _trial(function: str, arguments: dict[str, Any]) -> Case:

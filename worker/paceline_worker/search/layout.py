@@ -22,6 +22,8 @@ class DeclaredInput(BaseModel):
 
 
 class Input(BaseModel):
+    """One of a model's inputs, with the shape of one sample."""
+
     name: str
     dtype: str
     shape: list[int]
@@ -34,6 +36,8 @@ class Input(BaseModel):
 
 
 class InputLayout(BaseModel):
+    """All of a model's inputs."""
+
     inputs: list[Input]
     batch: int | None  # If the model takes only one size.
 

@@ -18,7 +18,7 @@ _KINDS = "a Gluon zoo name such as resnet18_v1, a NAME-symbol.json file or an ON
 
 
 class Request(BaseModel):
-    """Each field is the option of that name."""
+    """The options of `paceline search`, each in the field of its name."""
 
     model_config = ConfigDict(frozen=True)
 

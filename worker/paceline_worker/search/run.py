@@ -2,14 +2,14 @@
 
 import contextlib
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from paceline_core.config.project_file import Recipe
 from paceline_core.errors import PacelineError
 from paceline_core.settings import Settings
 from paceline_worker.builds.environments import Environments
-from paceline_worker.engine.process_group import Limits
+from paceline_worker.engine.process import Problem
 from paceline_worker.host import hardware
 from paceline_worker.host.cores import Host
 from paceline_worker.host.gpus import claim_gpu, find_gpus
@@ -20,22 +20,23 @@ from paceline_worker.search.candidates import Candidate, Variant
 from paceline_worker.search.context import SearchContext
 from paceline_worker.search.final import Confirmation, confirm
 from paceline_worker.search.layout import InputLayout
+from paceline_worker.search.race import Race
 from paceline_worker.search.request import Request
-from paceline_worker.search.rounds import Rounds
-from paceline_worker.search.variants import Preparing, read_model
+from paceline_worker.search.variants import prepare_variants, read_model
 from paceline_worker.watcher import Watcher
 
 BATCHES = {"cpu": [1, 4, 16], "gpu": [1, 16, 64]}
 _PYTHON = "3.11"  # The last that MXNet's NumPy has wheels for.
 _TIMEOUT = 1800
 # How much of the budget may be gone when each stage ends.
-_PREPARED, _GLANCED, _RACED = 0.45, 0.75, 0.9
+_PREPARED, _SCREENED, _RACED = 0.45, 0.75, 0.9
 
 
 @dataclass(frozen=True)
 class Outcome:
-    request: Request
-    track: SearchContext
+    """All that a search found, from which its report is made."""
+
+    context: SearchContext
     variants: list[Variant]  # The first is the input model.
     candidates: list[Candidate]
     leader: Candidate | None
@@ -46,7 +47,7 @@ class Outcome:
 @contextlib.contextmanager
 def search(settings: Settings, request: Request, watcher: Watcher) -> Iterator[Outcome]:
     """The converted models last until the block ends."""
-    chosen, host = _environments(request), Host(settings.lock_dir)
+    chosen, host, pythons = _environments(request), Host(settings.lock_dir), request.pythons()
     threads = sorted(set(request.threads) or _thread_counts(), reverse=True)
     host.check_threads(threads[0])
     on_gpu = any(each.device == "gpu" for each in chosen)
@@ -55,32 +56,38 @@ def search(settings: Settings, request: Request, watcher: Watcher) -> Iterator[O
         Environments(settings.model_copy(update={"measure_as": None}), watcher) as environments,
         claim_gpu(host, watcher) if on_gpu else contextlib.nullcontext() as gpu,
     ):
-        limits = Limits(_TIMEOUT, hardware.usable_memory())
-        track = SearchContext(environments.scratch(), host, threads[0], gpu, limits, watcher)
-        _install(environments, track, request, chosen[0])
+        memory, folder = hardware.usable_memory(), environments.scratch()
+        context = SearchContext(host, threads[0], gpu, _TIMEOUT, memory, watcher, request, folder)
+
+        def install(one: Environment) -> None:
+            recipe, name = Recipe(python=_PYTHON, requirements=one.requirements), one.name
+            context.builds[name] = environments.without_checkout(name, recipe, pythons.get(name))
+
+        install(chosen[0])
         # Before the other environments are made, so that a bad model is refused at once.
-        layout = read_model(track, request, chosen[0])
-        unbuilt = _install_others(environments, track, request, chosen[1:])
-        built = [each for each in chosen if each.name in track.builds]
-        outcome = _run(track, request, layout, built, threads)
+        layout, unbuilt = read_model(context, chosen[0]), []
+        for each in chosen[1:]:
+            try:
+                install(each)
+            except CommandError as error:
+                reason = f"can't be built: {' '.join(str(error).split())[:500]}"
+                unbuilt.append(Variant(each, each.name, pruned=Problem("failed", reason)))
+        built = [each for each in chosen if each.name in context.builds]
+        outcome = _run(context, layout, built, threads)
         outcome.variants.extend(unbuilt)
         yield outcome
 
 
 def _run(
-    track: SearchContext,
-    request: Request,
-    layout: InputLayout,
-    built: list[Environment],
-    threads: list[int],
+    context: SearchContext, layout: InputLayout, built: list[Environment], threads: list[int]
 ) -> Outcome:
-    started = time.monotonic()
+    request, started = context.request, time.monotonic()
 
     def after(share: float) -> float:
         return started + share * request.budget
 
     least = _batches(request, layout, "cpu")[0]
-    variants = Preparing(track, request, built[0], least).run(built, after(_PREPARED))
+    variants = prepare_variants(context, built, least, after(_PREPARED))
     # Those that are quick to time and likely to win first, in case time runs out.
     candidates = [
         Candidate(variant, batch, count)
@@ -90,18 +97,18 @@ def _run(
         if not variant.pruned
     ]
     candidates.sort(key=lambda each: (-each.threads, each.batch))
-    rounds = Rounds(track, request)
-    rounds.glance(candidates, candidates[0], after(_GLANCED))
+    race = Race(context)
+    race.screen(candidates, candidates[0], after(_SCREENED))
     final = None
-    while not final and (leader := rounds.race(candidates, after(_RACED))):
-        final = confirm(track, request, leader, variants[0], after(1))
+    while not final and (leader := race.leader(candidates, after(_RACED))):
+        final = confirm(context, leader, variants[0], after(1))
     if leader:
-        # One look at each variant under the floor shows what the floor costs.
+        # Screening each variant under the floor shows what the floor costs.
         unfaithful = [each for each in variants if each.pruned and each.quality]
         if extra := [Candidate(each, leader.batch, leader.threads) for each in unfaithful]:
-            rounds.glance(extra, leader, after(1))
+            race.screen(extra, leader, after(1))
             candidates += [each for each in extra if each.scores]
-    return Outcome(request, track, variants, candidates, leader, final, time.monotonic() - started)
+    return Outcome(context, variants, candidates, leader, final, time.monotonic() - started)
 
 
 def _environments(request: Request) -> list[Environment]:
@@ -130,30 +137,3 @@ def _thread_counts() -> set[int]:
 def _batches(request: Request, layout: InputLayout, device: str) -> list[int]:
     usual = BATCHES[device] if request.goal == "throughput" else [1]
     return [layout.batch] if layout.batch else sorted(set(request.batch)) or usual
-
-
-def _install(
-    environments: Environments, track: SearchContext, request: Request, one: Environment
-) -> None:
-    recipe, python = (
-        Recipe(python=_PYTHON, requirements=one.requirements),
-        request.pythons().get(one.name),
-    )
-    track.builds[one.name] = environments.without_checkout(one.name, recipe, python)
-
-
-def _install_others(
-    environments: Environments,
-    track: SearchContext,
-    request: Request,
-    others: Sequence[Environment],
-) -> list[Variant]:
-    """Returns a pruned variant for each that can't be installed here."""
-    unbuilt = []
-    for each in others:
-        try:
-            _install(environments, track, request, each)
-        except CommandError as error:
-            reason = " ".join(str(error).split())[:500]
-            unbuilt.append(Variant(each, each.name, pruned=f"can't be built: {reason}"))
-    return unbuilt

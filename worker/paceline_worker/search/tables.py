@@ -63,21 +63,21 @@ def every_candidate(report: Report) -> Table:
 def outcome(entry: Entry) -> str:
     if entry.state == "pruned":
         return f"pruned: {entry.reason}"
-    beaten = f"out after round {entry.rounds}" if entry.rounds else "out at a glance"
+    beaten = f"out after round {entry.rounds}" if entry.rounds else "out after screening"
     return "; ".join(filter(None, ["best" if entry.state == "best" else beaten, entry.reason]))
 
 
 def _nearest(entries: list[Entry]) -> str:
     """What could be had instead, for each cap that stood in the way."""
     hints = []
-    for cap, word, field, show in (
-        ("latency", "quickest", "latency_ms", figures.milliseconds),
-        ("memory", "smallest", "memory_bytes", figures.size),
+    for cause, option, word, field, show in (
+        ("max_latency", "--max-latency", "quickest", "latency_ms", figures.milliseconds),
+        ("max_memory", "--max-memory", "smallest", "memory_bytes", figures.size),
     ):
-        if over := [each for each in entries if (each.reason or "").startswith(f"{cap} of")]:
+        if over := [each for each in entries if each.cause == cause]:
             near = min(over, key=operator.attrgetter(field))
             hints.append(
-                f"The {word} over --max-{cap} is {near.label} at batch {near.batch}, "
+                f"The {word} over {option} is {near.label} at batch {near.batch}, "
                 f"with {show(getattr(near, field))}."
             )
     return " ".join(hints)

@@ -15,6 +15,8 @@ SPARSE_DENSITY = 0.05
 
 
 class Operator(NamedTuple):
+    """An MXNet operator, with the shapes that it is timed on."""
+
     function: Callable[..., Any]
     sample: tuple[int, ...]  # The shape of one item of the batch.
     weights: tuple[tuple[int, ...], ...] = ()

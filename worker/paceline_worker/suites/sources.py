@@ -17,6 +17,8 @@ HELD_OUT_INPUTS = 32
 
 
 class BuiltIn:
+    """A built-in network, with seeded weights and inputs."""
+
     def __init__(self, name: str) -> None:
         self.name = name
 
@@ -31,6 +33,8 @@ class BuiltIn:
 
 
 class Own:
+    """A network and its inputs from the user's files."""
+
     def __init__(self, name: str, symbol: str, parameters: str, calibration: str, input: str):
         for path in (symbol, parameters, calibration):
             if not Path(path).is_file():

@@ -29,7 +29,7 @@ RESIDUAL_SCALE = 0.2
 
 
 class Seeded(mx.init.Initializer):  # type: ignore[misc]
-    """Fills one parameter, once the first pass has found its shape."""
+    """An initialiser that fills one parameter, once the first pass has found its shape."""
 
     def __init__(self, role: str, position: int, scale: float, paired: bool) -> None:
         super().__init__()

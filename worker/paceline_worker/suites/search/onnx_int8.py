@@ -74,6 +74,8 @@ def _with_fixed_recurrent_weights(work: Work, source: Path, target: Path) -> Pat
 
 
 class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
+    """The calibration samples, as ONNX Runtime reads them."""
+
     def __init__(self, work: Work) -> None:
         self._feeds = work.feeds(work.least_batch, "calibration")
 

@@ -16,6 +16,8 @@ SYNTHETIC = {"calibration": 16, "samples": 32}
 
 
 class Work:
+    """A search's folder, as the code inside an environment reads and writes it."""
+
     def __init__(self, folder: str) -> None:
         self.folder = Path(folder)
         layout = json.loads((self.folder / "layout.json").read_text())

@@ -109,6 +109,8 @@ def _quantize(work: Work, settings: dict[str, Any], symbol: Any, *weights: Any) 
 
 
 class _Calibration(mx.io.DataIter):  # type: ignore[misc]
+    """The calibration samples, as MXNet reads them."""
+
     def __init__(self, work: Work) -> None:
         super().__init__(batch_size=1)
         self._feeds = work.feeds(1, "calibration")

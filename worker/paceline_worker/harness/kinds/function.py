@@ -1,0 +1,41 @@
+"""A project's own benchmark: `file.py:function`, which sets up and returns the step."""
+
+from __future__ import annotations
+
+import functools
+import importlib.util
+import os
+import sys
+from types import ModuleType
+from typing import Any
+
+from ..options import Options
+from .base import Case, call_function
+
+
+def load(case: Case, options: Options) -> Any:
+    return call_function(case, functools.partial(_import, options.root), device=options.device)
+
+
+@functools.lru_cache(maxsize=None)
+def _import(root: str, file: str) -> ModuleType:
+    path = os.path.join(root, file)
+    folder, name = os.path.split(path[: -len(".py")])
+    if os.path.exists(os.path.join(folder, "__init__.py")):
+        while folder != root and os.path.exists(os.path.join(folder, "__init__.py")):
+            folder, package = os.path.split(folder)
+            name = f"{package}.{name}"
+    elif name in sys.modules or _is_elsewhere(name, path):
+        name = f"{name}_benchmark"  # A file called numpy.py still has to import NumPy.
+    # Last, so that a package installed from the checkout wins over its source folder.
+    sys.path += [folder, os.path.dirname(path)]
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec and spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _is_elsewhere(name: str, path: str) -> bool:
+    spec = importlib.util.find_spec(name) if name.isidentifier() else None
+    return spec is not None and spec.origin != path

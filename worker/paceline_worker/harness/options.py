@@ -1,0 +1,15 @@
+"""The types that all parts of the harness share."""
+
+from typing import Any, Callable, NamedTuple
+
+Step = Callable[[], Any]
+
+
+class Options(NamedTuple):
+    """What the worker tells a harness as it starts."""
+
+    root: str  # The checkout.
+    scratch: str  # A folder that measured code may write to.
+    device: str
+    threads: int
+    profiling: bool
