@@ -12,7 +12,7 @@ from paceline_worker.harness.frameworks.base import Framework
 
 
 @pytest.mark.parametrize(
-    ("package", "registered"), [(frameworks, frameworks.NAMES), (kinds, kinds.KINDS)]
+    ("package", "registered"), [(frameworks, frameworks.FRAMEWORKS), (kinds, kinds.KINDS)]
 )
 def test_every_file_is_registered(package, registered):
     files = {file.stem for file in Path(package.__file__).parent.glob("*.py")}
@@ -20,16 +20,16 @@ def test_every_file_is_registered(package, registered):
     assert files - {"__init__", "base"} == set(registered)
 
 
-@pytest.mark.parametrize("name", frameworks.NAMES)
-def test_a_framework_watches_the_package_that_its_file_is_named_after(name):
-    framework = importlib.import_module(f".{name}", frameworks.__name__).FRAMEWORK
+@pytest.mark.parametrize(("file", "name"), frameworks.FRAMEWORKS.items())
+def test_a_framework_watches_the_package_that_its_file_is_named_after(file, name):
+    framework = getattr(importlib.import_module(f".{file}", frameworks.__name__), name)
 
-    assert framework.module.partition(".")[0] == name
+    assert framework.module.partition(".")[0] == file
 
 
-@pytest.mark.parametrize(("builtin", "name"), [(True, "suite"), (False, "function")])
-def test_a_case_finds_its_kind(builtin, name):
-    assert kinds.kind_of({"builtin": builtin}).load.__module__ == f"{kinds.__name__}.{name}"
+@pytest.mark.parametrize("name", kinds.KINDS)
+def test_a_kind_can_load(name):
+    assert callable(importlib.import_module(f".{name}", kinds.__name__).load)
 
 
 @pytest.mark.parametrize("count", [1, 2])
@@ -55,6 +55,6 @@ import sys
 from paceline_worker.harness import commands, frameworks
 
 commands.Harness([], False, scratch=".", device="cpu", threads=1, profiling=True)
-assert not set(frameworks.NAMES) & set(sys.modules)
+assert not set(frameworks.FRAMEWORKS) & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

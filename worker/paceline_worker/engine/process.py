@@ -119,7 +119,7 @@ class BenchmarkProcess:
                         os.sched_setaffinity(int(thread), cpus)
 
     def memory(self) -> int:
-        """Resident bytes, with those of the processes that it started."""
+        """Its RSS in bytes, with that of the processes that it started."""
         total = 0
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(self.pid)

@@ -60,13 +60,13 @@ class Harness:
 
     def call(self, case: dict[str, Any]) -> dict[str, Any]:
         """Runs the case's function once, untimed, for what it returns."""
-        return {"value": kinds.kind_of(case).load(case, self._options)}
+        return {"value": kinds.load(case, self._options)}
 
     def set_up(
         self, case: dict[str, Any], output_file: str | None, warm_seconds: float
     ) -> dict[str, Any]:
         memory.reset_peak()
-        self._step = kinds.kind_of(case).load(case, self._options)
+        self._step = kinds.load(case, self._options)
         if not callable(self._step):
             raise TypeError(
                 f"{case['run']} must return the step to time, a function of no arguments, "
@@ -159,7 +159,7 @@ class Harness:
                 found[name] = {
                     "path": file,
                     "version": version if isinstance(version, str) else None,
-                    "framework": name in frameworks.NAMES,
+                    "framework": name in frameworks.FRAMEWORKS,
                 }
         self._reported.update(found)
         return found

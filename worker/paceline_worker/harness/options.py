@@ -1,7 +1,8 @@
 """The types that all parts of the harness share."""
 
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable, Dict, NamedTuple
 
+Case = Dict[str, Any]  # The fields of the core's `Case`.
 Step = Callable[[], Any]
 
 

@@ -8,7 +8,7 @@ import os
 import re
 import time
 from collections import defaultdict
-from typing import Any, Callable, ContextManager, Iterator, Protocol
+from typing import Any, Callable, Iterator
 
 from .options import Step
 
@@ -16,18 +16,8 @@ _OUTSIDE = "(Python, outside operators)"
 _HARNESS = os.path.dirname(__file__) + os.sep
 
 
-class Profile(Protocol):
-    """A record of where the time of some turns went."""
-
-    def running(self) -> ContextManager[object]:
-        """Entered for each turn."""
-
-    def seconds(self) -> dict[str, float]:
-        """Totals over all turns."""
-
-
-class OperatorProfile:
-    """A sum of operators' times, with what they leave of the wall time in a row of its own."""
+class Profile:
+    """The time of some turns, by operator. A framework's subclass adds to `_totals`."""
 
     def __init__(self) -> None:
         self._totals: dict[str, float] = defaultdict(float)
@@ -35,11 +25,13 @@ class OperatorProfile:
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
+        """Entered for each turn."""
         started = time.perf_counter()
         yield
         self._wall += time.perf_counter() - started
 
     def seconds(self) -> dict[str, float]:
+        """Totals over all turns, with what they leave of the wall time in a row of its own."""
         return {**self._totals, _OUTSIDE: max(0, self._wall - sum(self._totals.values()))}
 
 
@@ -51,10 +43,11 @@ def if_it_sees_operators(make: Callable[[], Profile], step: Step) -> Profile | N
     return make() if set(trial.seconds()) - {_OUTSIDE} else None
 
 
-class FunctionProfile:
+class FunctionProfile(Profile):
     """Python functions' own times, from cProfile."""
 
     def __init__(self) -> None:
+        super().__init__()
         self._profile = cProfile.Profile()
 
     @contextlib.contextmanager
@@ -63,7 +56,6 @@ class FunctionProfile:
             yield
 
     def seconds(self) -> dict[str, float]:
-        totals: dict[str, float] = defaultdict(float)
         for entry in self._profile.getstats():
             code: Any = entry.code
             if isinstance(code, str):
@@ -73,5 +65,5 @@ class FunctionProfile:
             else:
                 # No line number or folder: both differ between the sides.
                 name = f"{os.path.basename(code.co_filename)}:{code.co_name}"
-            totals[name] += entry.inlinetime
-        return totals
+            self._totals[name] += entry.inlinetime
+        return self._totals

@@ -9,7 +9,6 @@ from paceline_core.model.cases import Case
 from paceline_worker.builds.environments import Build
 from paceline_worker.engine.process import LaunchOptions
 from paceline_worker.engine.process_group import CaseError, ProcessGroup, Resources
-from paceline_worker.engine.samples import Turns
 from paceline_worker.search.backends import Environment
 from paceline_worker.search.candidates import Candidate, Quality, Variant, settings_of
 from paceline_worker.search.layout import Input
@@ -56,7 +55,7 @@ class SearchContext(Resources):
         self._start(group, side, candidate.variant.environment, candidate.threads)
         return group.set_up_one(side, _trial("step", self.arguments(candidate)))
 
-    def run_round(self, candidates: Sequence[Candidate]) -> dict[Candidate, Turns]:
+    def run_round(self, candidates: Sequence[Candidate]) -> None:
         """Adds a round, in fresh processes, to their samples. Any that fails is pruned instead."""
         sides, seconds = {each.label: each for each in candidates}, {}
         with self.process_group() as group:
@@ -76,8 +75,7 @@ class SearchContext(Resources):
                     continue
                 for side in seconds:
                     sides[side].samples.rounds.append(turns[side])
-                return {sides[side]: turns[side] for side in seconds}
-        return {}
+                return
 
     def _start(self, group: Group, side: str, environment: Environment, threads: int) -> None:
         launch = LaunchOptions(threads, self.gpu if environment.device == "gpu" else None)

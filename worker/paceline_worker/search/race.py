@@ -100,12 +100,13 @@ class Race:
         """The leader is timed with every group, which makes the groups comparable."""
         relative = {leader: leader.score(1, self._request)}
         for members in self._groups(leader, others):
-            turns = self._context.run_round([leader, *members])
-            if leader not in turns:
+            self._context.run_round([leader, *members])
+            if leader.pruned:
                 return
+            base = leader.samples.rounds[-1]
             for each in members:
-                if each in turns:
-                    ratio = round_log_ratio(turns[leader].means, turns[each].means)
+                if not each.pruned:
+                    ratio = round_log_ratio(base.means, each.samples.rounds[-1].means)
                     relative[each] = each.score(1, self._request) + ratio
                 self._watcher.advance()
             if time.monotonic() > deadline:

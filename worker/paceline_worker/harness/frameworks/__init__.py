@@ -14,14 +14,17 @@ from ..options import Options, Step
 from ..profiles import FunctionProfile, Profile
 from .base import Framework, Wait
 
-# Each is a file here, named after its package. They are asked to read and profile in this order.
-NAMES = (
-    "mxnet",
-    "torch",
-    "onnxruntime",
-    "numpy",
-)
-_ALL: list[Framework] = [importlib.import_module(f".{name}", __name__).FRAMEWORK for name in NAMES]
+# A file here, named after its package, and its class. They read and profile in this order.
+FRAMEWORKS = {
+    "mxnet": "MXNet",
+    "torch": "Torch",
+    "onnxruntime": "OnnxRuntime",
+    "numpy": "NumPy",
+}
+_ALL: list[Framework] = [
+    getattr(importlib.import_module(f".{file}", __name__), name)()
+    for file, name in FRAMEWORKS.items()
+]
 
 
 def install(options: Options) -> None:

@@ -10,7 +10,7 @@ import re
 from typing import Any, Iterator
 
 from ..options import Options, Step
-from ..profiles import OperatorProfile, Profile, if_it_sees_operators
+from ..profiles import Profile, if_it_sees_operators
 from .base import Framework, Wait
 
 
@@ -58,7 +58,7 @@ class MXNet(Framework):
         return if_it_sees_operators(lambda: _Profile(module.profiler, options.scratch), step)
 
 
-class _Profile(OperatorProfile):
+class _Profile(Profile):
     """Operators' times from MXNet's own profiler."""
 
     def __init__(self, profiler: Any, scratch: str) -> None:
@@ -90,6 +90,3 @@ class _Profile(OperatorProfile):
             if name not in ("DeleteVariable", "DeleteOperator", "WaitForVar"):
                 self._totals[name] += figures["Total"] / 1000
         return super().seconds()
-
-
-FRAMEWORK = MXNet()

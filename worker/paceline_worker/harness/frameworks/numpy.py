@@ -1,7 +1,5 @@
 """NumPy."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from .base import Framework
@@ -18,6 +16,3 @@ class NumPy(Framework):
     def read(self, value: Any) -> Any:
         on_gpu = hasattr(value, "__cuda_array_interface__") and hasattr(value, "get")
         return value.get() if on_gpu else value
-
-
-FRAMEWORK = NumPy()

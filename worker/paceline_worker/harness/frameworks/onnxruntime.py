@@ -9,7 +9,7 @@ import weakref
 from typing import Any
 
 from ..options import Options, Step
-from ..profiles import OperatorProfile, Profile
+from ..profiles import Profile
 from .base import Framework
 
 _profiled_sessions: weakref.WeakSet[Any] = weakref.WeakSet()
@@ -42,7 +42,7 @@ class OnnxRuntime(Framework):
         return _Profile() if _profiled_sessions else None
 
 
-class _Profile(OperatorProfile):
+class _Profile(Profile):
     """Operators' times from all sessions, counted from when it was made."""
 
     def __init__(self) -> None:
@@ -58,6 +58,3 @@ class _Profile(OperatorProfile):
                     if event["name"].endswith("_kernel_time") and event["ts"] >= since:
                         self._totals[event["args"]["op_name"]] += event["dur"] / 1e6
         return super().seconds()
-
-
-FRAMEWORK = OnnxRuntime()

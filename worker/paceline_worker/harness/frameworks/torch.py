@@ -7,7 +7,7 @@ import sys
 from typing import Any, Iterator
 
 from ..options import Options, Step
-from ..profiles import OperatorProfile, Profile, if_it_sees_operators
+from ..profiles import Profile, if_it_sees_operators
 from .base import Framework, Wait
 
 
@@ -36,7 +36,7 @@ class Torch(Framework):
         return if_it_sees_operators(_Profile, step)
 
 
-class _Profile(OperatorProfile):
+class _Profile(Profile):
     """ATen operators' own times: on the GPU if any ran there, else on the CPU."""
 
     @contextlib.contextmanager
@@ -49,6 +49,3 @@ class _Profile(OperatorProfile):
         for name, microseconds in (on_gpu if any(on_gpu.values()) else on_cpu).items():
             if name.startswith("aten::"):
                 self._totals[name] += microseconds / 1e6
-
-
-FRAMEWORK = Torch()

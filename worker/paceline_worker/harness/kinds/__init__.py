@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import importlib
-from typing import Callable
+from typing import Any, Callable, Protocol
 
-from .base import Case, Kind
+from ..options import Case, Options, Step
 
-# Each is a file here, imported only when needed. A case is of the first kind that accepts it.
+# A file here, imported only when needed, and which cases are its own. The first match wins.
 KINDS: dict[str, Callable[[Case], bool]] = {
     "suite": lambda case: case["builtin"],
     "function": lambda case: True,
 }
 
 
-def kind_of(case: Case) -> Kind:
-    name = next(name for name, accepts in KINDS.items() if accepts(case))
-    return importlib.import_module(f".{name}", __name__)
+class Kind(Protocol):
+    """A module that knows one way of writing benchmarks."""
+
+    def load(self, case: Case, options: Options) -> Step:
+        """Imports the case, seeds, and sets it up. NotImplementedError skips the case."""
+
+
+def load(case: Case, options: Options) -> Any:
+    name = next(name for name, owns in KINDS.items() if owns(case))
+    kind: Kind = importlib.import_module(f".{name}", __name__)
+    return kind.load(case, options)

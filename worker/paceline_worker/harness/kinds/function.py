@@ -4,17 +4,32 @@ from __future__ import annotations
 
 import functools
 import importlib.util
+import inspect
 import os
 import sys
 from types import ModuleType
-from typing import Any
+from typing import Any, Callable
 
-from ..options import Options
-from .base import Case, call_function
+from .. import frameworks
+from ..options import Case, Options
 
 
 def load(case: Case, options: Options) -> Any:
     return call_function(case, functools.partial(_import, options.root), device=options.device)
+
+
+def call_function(case: Case, import_place: Callable[[str], ModuleType], **offers: str) -> Any:
+    """Calls the `place:function` that a case runs, with those of the offers that it takes."""
+    place, _, name = case["run"].rpartition(":")
+    function = getattr(import_place(place), name, None)
+    if not callable(function):
+        raise AttributeError(f"{place} has no function {name!r}")
+    accepted = inspect.signature(function).parameters
+    if offers["device"] == "gpu" and "device" not in accepted:
+        raise NotImplementedError(f"{case['run']} takes no `device`, so it can't be sent to a GPU")
+    extras = {key: value for key, value in offers.items() if key in accepted}
+    frameworks.seed()
+    return function(**{**extras, **case["params"], **case["arguments"]})
 
 
 @functools.lru_cache(maxsize=None)

@@ -1,13 +1,11 @@
 """A built-in benchmark: `module:function` of `suites/`."""
 
-from __future__ import annotations
-
 import importlib
 from types import ModuleType
 from typing import Any
 
-from ..options import Options
-from .base import Case, call_function
+from ..options import Case, Options
+from .function import call_function
 
 
 def load(case: Case, options: Options) -> Any:
