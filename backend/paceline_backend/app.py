@@ -9,17 +9,6 @@ from fastapi.middleware.gzip import GZipMiddleware
 from sqlalchemy import select
 
 from paceline_backend import dashboard
-from paceline_backend.api import (
-    alerts,
-    history,
-    imports,
-    jobs,
-    projects,
-    pulls,
-    runs,
-    tokens,
-    workers,
-)
 from paceline_backend.backend import Backend
 from paceline_backend.monitoring import routes as monitoring
 from paceline_backend.tasks import TASKS
@@ -27,6 +16,8 @@ from paceline_backend.tasks.periodic import TaskRunner
 from paceline_backend.web import errors
 from paceline_backend.web.middleware import RequestLimitsMiddleware
 from paceline_backend.web.rate_limit import AuthRateLimiter
+
+from .api import alerts, history, imports, jobs, projects, pulls, runs, tokens, workers
 
 
 def create_app(backend: Backend) -> FastAPI:

@@ -1,5 +1,3 @@
-"""What every floor above the database works with."""
-
 from dataclasses import dataclass
 
 from paceline_backend.db.database import Database
@@ -9,7 +7,7 @@ from paceline_core.settings import Settings
 
 @dataclass(frozen=True)
 class Backend:
-    """A server's settings and connections."""
+    """A server's settings and connections, which every floor above the database works with."""
 
     settings: Settings
     db: Database

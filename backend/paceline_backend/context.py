@@ -4,7 +4,7 @@ from paceline_backend.alerts.detection import follow_merge
 from paceline_backend.backend import Backend
 from paceline_backend.db.database import open_database
 from paceline_backend.db.events import CommitsMoved, RunChanged, SeriesMerged
-from paceline_backend.history.positions import follow_commits
+from paceline_backend.history.series import follow_commits
 from paceline_backend.pulls.reports import follow_run
 from paceline_backend.queue import Queue
 from paceline_core.broker import embedded_url

@@ -1,5 +1,3 @@
-"""Wakes workers through Celery."""
-
 import logging
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +12,7 @@ logger = logging.getLogger(__name__)
 
 
 class Queue:
-    """The sending end of the Celery broker."""
+    """Wakes workers, through the Celery broker."""
 
     def __init__(self, url: str) -> None:
         self.url = url

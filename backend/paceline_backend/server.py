@@ -1,5 +1,3 @@
-"""Listens and serves."""
-
 import asyncio
 import gc
 import signal
@@ -13,7 +11,10 @@ from paceline_backend.backend import Backend
 
 
 class Server(uvicorn.Server):
-    """`on_ready` is called once requests are answered, and `on_stopping` while they still are."""
+    """Listens and serves.
+
+    `on_ready` is called once requests are answered, and `on_stopping` while they still are.
+    """
 
     def __init__(
         self, backend: Backend, on_ready: Callable[[], None], on_stopping: Callable[[], None]

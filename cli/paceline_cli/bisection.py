@@ -14,7 +14,7 @@ from paceline_core.bisection import Culprit
 from paceline_core.git.repository import Repository
 from paceline_core.report.summary import sentence
 from paceline_core.report.table import Table
-from paceline_core.report.tables import explaining_tables, throughput_tables
+from paceline_core.report.tables import main_tables, throughput_tables
 from paceline_core.settings import load_settings
 from paceline_core.text import plural
 
@@ -77,7 +77,7 @@ def _row(culprit: dict[str, Any]) -> list[str]:
 
 
 def _tables(culprit: Culprit) -> list[Table]:
-    tables = throughput_tables(culprit.results) + explaining_tables(culprit.results)
+    tables = main_tables(culprit.results)
     return [_titled(culprit.commit[:10], table) for table in tables]
 
 

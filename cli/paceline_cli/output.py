@@ -9,12 +9,7 @@ from paceline_cli.options import FormatName
 from paceline_core.report import markdown
 from paceline_core.report.summary import sentence
 from paceline_core.report.table import Table
-from paceline_core.report.tables import (
-    Grouping,
-    explaining_tables,
-    latency_table,
-    throughput_tables,
-)
+from paceline_core.report.tables import Grouping, latency_table, main_tables
 from paceline_core.report.terminal import console, print_tables
 from paceline_core.results import Comparison
 from paceline_core.text import printable
@@ -43,7 +38,7 @@ def print_comparison(
         print(markdown.report(comparison, grouping), end="")
     else:
         console().print(Text.assemble((sentence(cases), "bold"), "\n", comparison.sides(), "\n"))
-        tables = throughput_tables(cases, grouping) + explaining_tables(cases)
+        tables = main_tables(cases, grouping)
         print_tables([table for table in (*tables, latency_table(cases)) if table.rows])
         for note in comparison.notes:
             print(f"Note: {printable(note)}")

@@ -19,7 +19,7 @@ from sqlalchemy import select
 from paceline_backend.access.tokens import provide_tokens
 from paceline_backend.app import create_app
 from paceline_backend.context import open_backend
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from paceline_backend.exports.export import export
 from paceline_core.settings import Settings
 from tests.support.api import ADMIN_TOKEN, Api

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from paceline_backend.alerts.bisection import investigate
 from paceline_backend.alerts.detection import detect
 from paceline_backend.alerts.notify import notify
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from paceline_backend.notifications.outbox import send_notices
 from paceline_backend.projects.commits import sync
 from paceline_backend.runs.new_commits import track

@@ -1,5 +1,3 @@
-"""Calls to a Paceline server, with errors in words."""
-
 from typing import Any
 
 import httpx
@@ -10,7 +8,7 @@ from paceline_core.wire import PROTOCOL, PROTOCOL_HEADER
 
 
 class Client:
-    """A connection to a Paceline server's API."""
+    """Calls a Paceline server's API, and puts its refusals into words."""
 
     def __init__(self, url: str, token: str | None) -> None:
         self.url = url.rstrip("/")

@@ -27,22 +27,3 @@ class Watcher:
 
     def result(self, result: CaseResult) -> None:
         """A case is finished."""
-
-
-class Relay(Watcher):
-    """Passes everything on to another watcher."""
-
-    def __init__(self, target: Watcher) -> None:
-        self._target = target
-
-    def check(self) -> None:
-        self._target.check()
-
-    def activity(self, text: str) -> None:
-        self._target.activity(text)
-
-    def log(self, text: str) -> None:
-        self._target.log(text)
-
-    def result(self, result: CaseResult) -> None:
-        self._target.result(result)

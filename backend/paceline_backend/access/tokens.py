@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
-from paceline_backend.db.models.access import Role, Token
+from paceline_backend.db.models import Role, Token
 from paceline_backend.db.statements import insert
 from paceline_core.errors import ConflictError, NotFoundError, PacelineError
 from paceline_core.settings import Settings

@@ -10,10 +10,8 @@ from paceline_backend.alerts.bisection_result import changes_of, conclude, give_
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
 from paceline_backend.db.locks import lock_history
+from paceline_backend.db.models import UNFINISHED, Commit, Point, Project, Run, Series
 from paceline_backend.db.models.alerts import Change, Investigation
-from paceline_backend.db.models.history import Point, Series
-from paceline_backend.db.models.projects import Commit, Project
-from paceline_backend.db.models.runs import UNFINISHED, Run
 from paceline_backend.projects.mirrors import ProjectMirror
 from paceline_backend.runs.create import RunRequest, draft_runs, store_runs, wake_workers
 from paceline_backend.runs.queries import stored_results

@@ -7,8 +7,8 @@ from sqlalchemy.orm import Session
 
 from paceline_backend.alerts.groups import regroup
 from paceline_backend.db.locks import lock_history
+from paceline_backend.db.models import Point
 from paceline_backend.db.models.alerts import Change, ChangeDetails, Investigation
-from paceline_backend.db.models.history import Point
 from paceline_backend.history.series import get_series, mark_stale
 from paceline_backend.projects.commits import by_sha
 from paceline_core.bisection import Bisection, Culprit

@@ -14,9 +14,8 @@ from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
 from paceline_backend.db.events import SeriesMerged
 from paceline_backend.db.locks import lock_history
+from paceline_backend.db.models import Commit, Series
 from paceline_backend.db.models.alerts import SETTLED, STANDING, UNDECIDED, WITHDRAWN, Change
-from paceline_backend.db.models.history import Series
-from paceline_backend.db.models.projects import Commit
 from paceline_core.metrics.fidelity import fidelity_dropped
 from paceline_core.results import Fidelity
 from paceline_core.statistics.changes import Span, has_recovered, match

@@ -10,9 +10,8 @@ from paceline_backend.alerts.queries import AlertView, alert_view
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
 from paceline_backend.db.locks import lock_history
+from paceline_backend.db.models import Commit, Point, Project, Series
 from paceline_backend.db.models.alerts import Alert
-from paceline_backend.db.models.history import Point, Series
-from paceline_backend.db.models.projects import Commit, Project
 from paceline_backend.notifications.outbox import add_notice
 from paceline_backend.projects.lookup import project_path
 from paceline_core import figures

@@ -9,6 +9,7 @@ from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
 from paceline_backend.alerts.groups import members
+from paceline_backend.db.models import Commit, Project, Run
 from paceline_backend.db.models.alerts import (
     UNDECIDED,
     WITHDRAWN,
@@ -17,9 +18,7 @@ from paceline_backend.db.models.alerts import (
     Investigation,
     Triage,
 )
-from paceline_backend.db.models.projects import Commit, Project
 from paceline_backend.db.models.pulls import Pull
-from paceline_backend.db.models.runs import Run
 from paceline_backend.projects.schemas import CommitView
 from paceline_backend.schemas import Page, Paging, View
 from paceline_core import figures

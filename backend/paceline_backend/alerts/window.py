@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from paceline_backend.db.models import Point, PointDetails, Series
 from paceline_backend.db.models.alerts import ChangeDetails, ChangeKind
-from paceline_backend.db.models.history import Point, PointDetails, Series
 from paceline_backend.history.queries import in_trend
 from paceline_core.metrics.fidelity import fidelity_dropped
 from paceline_core.results import Fidelity

@@ -5,7 +5,7 @@ from sqlalchemy import select
 
 from paceline_backend.alerts import groups, queries
 from paceline_backend.alerts.queries import AlertView, ChangeView, alert_view, change_view
-from paceline_backend.db.models.access import Token
+from paceline_backend.db.models import Token
 from paceline_backend.db.models.alerts import STANDING, Change, Triage
 from paceline_backend.schemas import Body, Page
 from paceline_backend.web.dependencies import BackendDep, Number, PagingDep, ProjectDep

@@ -1,7 +1,7 @@
 from fastapi import APIRouter
 from sqlalchemy import select
 
-from paceline_backend.db.models.history import Series
+from paceline_backend.db.models import Series
 from paceline_backend.history import curation
 from paceline_backend.history.batches import Receipt
 from paceline_backend.history.posted import Posting, post_results

@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 from pydantic import Field
 
 from paceline_backend.backend import Backend
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from paceline_backend.history import imports
 from paceline_backend.history.batches import Receipt
 from paceline_backend.schemas import Body, View

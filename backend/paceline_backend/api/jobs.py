@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import StreamingResponse
 
-from paceline_backend.db.models.access import Token
+from paceline_backend.db.models import Token
 from paceline_backend.projects import git_http
 from paceline_backend.projects.mirrors import ProjectMirror
 from paceline_backend.runs import leases, workers

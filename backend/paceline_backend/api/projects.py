@@ -1,7 +1,7 @@
 from fastapi import APIRouter
 from sqlalchemy import select
 
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from paceline_backend.projects import service
 from paceline_backend.projects.schemas import NewProject, ProjectChanges, ProjectView
 from paceline_backend.schemas import Page

@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Request
 from pydantic import Field
 from sqlalchemy import select
 
-from paceline_backend.db.models.access import Token
+from paceline_backend.db.models import Token
 from paceline_backend.db.models.pulls import Delivery, DeliveryState, Pull, PullState
 from paceline_backend.projects.lookup import find_project, get_project
 from paceline_backend.pulls import reconcile

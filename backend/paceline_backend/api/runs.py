@@ -2,8 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from paceline_backend.db.models.access import Token
-from paceline_backend.db.models.runs import State
+from paceline_backend.db.models import State, Token
 from paceline_backend.runs import requests, states
 from paceline_backend.runs.logs import LogView, read_log
 from paceline_backend.runs.queries import RunView, get_run, list_runs, run_view, timings

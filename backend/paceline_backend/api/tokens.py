@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from sqlalchemy import select
 
 from paceline_backend.access import tokens
-from paceline_backend.db.models.access import Role, Token
+from paceline_backend.db.models import Role, Token
 from paceline_backend.schemas import Body, Page, View
 from paceline_backend.web.dependencies import BackendDep, Number, PagingDep
 from paceline_backend.web.guards import ADMIN

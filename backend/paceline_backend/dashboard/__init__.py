@@ -2,20 +2,10 @@
 
 from fastapi import FastAPI
 
-from paceline_backend.dashboard import (
-    alerts,
-    badges,
-    compare,
-    imports,
-    project,
-    reference,
-    run,
-    series,
-    signin,
-    workers,
-)
 from paceline_backend.web import assets
 from paceline_backend.web.guards import READ
+
+from . import alerts, badges, compare, imports, project, reference, run, series, signin, workers
 
 
 def install(app: FastAPI) -> None:

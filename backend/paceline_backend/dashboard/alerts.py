@@ -11,9 +11,8 @@ from paceline_backend.alerts.queries import alert_view, list_alerts
 from paceline_backend.dashboard.row_filter import RowFilterDep
 from paceline_backend.dashboard.trends import ChartScope, trend_chart
 from paceline_backend.dashboard.visit import VisitDep
+from paceline_backend.db.models import Point, Project
 from paceline_backend.db.models.alerts import Alert, Triage
-from paceline_backend.db.models.history import Point
-from paceline_backend.db.models.projects import Project
 from paceline_backend.history.series import get_series
 from paceline_backend.web.dependencies import Number, PagingDep, ProjectDep
 

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from paceline_backend.dashboard.row_filter import RowFilter
 from paceline_backend.dashboard.trends import ChartScope, trend_chart
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from paceline_backend.history.series import get_series
 from paceline_backend.runs.queries import CaseView, timings
 from paceline_core.model.cases import label

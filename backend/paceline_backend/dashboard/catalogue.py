@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from paceline_backend.db.models.history import Series
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project, Series
 from paceline_core.model.cases import Params, spell
 
 

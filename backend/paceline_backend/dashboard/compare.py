@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from paceline_backend.dashboard.row_filter import RowFilterDep
 from paceline_backend.dashboard.visit import VisitDep
-from paceline_backend.db.models.projects import Commit
+from paceline_backend.db.models import Commit
 from paceline_backend.history.comparison import find_side, mean_gain, pair_up
 from paceline_backend.history.series import machines_of
 from paceline_backend.web.dependencies import ProjectDep

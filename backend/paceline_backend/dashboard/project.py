@@ -15,11 +15,9 @@ from paceline_backend.dashboard.catalogue import Entry, catalogue_of
 from paceline_backend.dashboard.row_filter import RowFilter, RowFilterDep
 from paceline_backend.dashboard.trends import ChartPoint, ChartScope, read_points, trend_chart
 from paceline_backend.dashboard.visit import VisitDep
+from paceline_backend.db.models import UNFINISHED, Project, Run, Series
 from paceline_backend.db.models.alerts import Alert, Change
-from paceline_backend.db.models.history import Series
-from paceline_backend.db.models.projects import Project
 from paceline_backend.db.models.pulls import Pull
-from paceline_backend.db.models.runs import UNFINISHED, Run
 from paceline_backend.history.queries import latest_value
 from paceline_backend.projects.schemas import ProjectView
 from paceline_backend.pulls.status import pull_view

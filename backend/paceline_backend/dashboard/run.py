@@ -12,8 +12,8 @@ from paceline_backend.dashboard.cases import CaseTable, case_rows, cases_context
 from paceline_backend.dashboard.row_filter import RowFilterDep
 from paceline_backend.dashboard.trends import ChartScope, trend_chart
 from paceline_backend.dashboard.visit import VisitDep
+from paceline_backend.db.models import UNFINISHED, Run
 from paceline_backend.db.models.pulls import PullState
-from paceline_backend.db.models.runs import UNFINISHED, Run
 from paceline_backend.history.series import get_series
 from paceline_backend.projects.lookup import project_path
 from paceline_backend.pulls.status import get_pull, list_pulls, pull_view

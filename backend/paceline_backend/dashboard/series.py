@@ -11,9 +11,8 @@ from sqlalchemy.orm import Session
 from paceline_backend.alerts.queries import change_view
 from paceline_backend.dashboard.trends import ChartScope, trend_chart
 from paceline_backend.dashboard.visit import VisitDep
+from paceline_backend.db.models import Commit, Point, Project, Series
 from paceline_backend.db.models.alerts import STANDING, Change
-from paceline_backend.db.models.history import Point, Series
-from paceline_backend.db.models.projects import Commit, Project
 from paceline_backend.history.queries import series_points
 from paceline_backend.history.series import get_series
 from paceline_backend.web.dependencies import Number

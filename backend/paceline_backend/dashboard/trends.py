@@ -10,11 +10,9 @@ import numpy as np
 from sqlalchemy import ColumnElement, Executable, bindparam, func, select, union_all
 from sqlalchemy.orm import Session, aliased
 
+from paceline_backend.db.models import Commit, Point, Project, Run, Series
 from paceline_backend.db.models.alerts import STANDING, Change
-from paceline_backend.db.models.history import Point, Series
-from paceline_backend.db.models.projects import Commit, Project
 from paceline_backend.db.models.pulls import Pull
-from paceline_backend.db.models.runs import Run
 from paceline_backend.db.statements import among
 from paceline_core.metrics import METRICS
 from paceline_core.statistics.downsample import thin

@@ -1,5 +1,3 @@
-"""What every page is given, and its two ways to answer."""
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
-from paceline_backend.db.models.projects import Commit, Project
+from paceline_backend.db.models import Commit, Project
 from paceline_backend.db.statements import chunks, insert
 from paceline_backend.history.series import SeriesSpec, ensure_series, note_arrival
 from paceline_backend.projects import commits

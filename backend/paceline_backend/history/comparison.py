@@ -11,8 +11,7 @@ from typing import Any
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from paceline_backend.db.models.history import Point, Series
-from paceline_backend.db.models.projects import Commit, Project
+from paceline_backend.db.models import Commit, Point, Project, Series
 from paceline_backend.db.statements import among
 from paceline_backend.projects.commits import named
 from paceline_backend.projects.mirrors import ProjectMirror

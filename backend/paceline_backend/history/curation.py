@@ -7,8 +7,7 @@ from sqlalchemy.orm import Session, aliased
 
 from paceline_backend.db.events import SeriesMerged, announce
 from paceline_backend.db.locks import lock_history
-from paceline_backend.db.models.history import Point, Series
-from paceline_backend.db.models.projects import Commit
+from paceline_backend.db.models import Commit, Point, Series
 from paceline_backend.history.references import steadied_points
 from paceline_backend.history.series import get_series, mark_stale
 from paceline_backend.projects.commits import named

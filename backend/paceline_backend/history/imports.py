@@ -9,8 +9,7 @@ from sqlalchemy import delete, select
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
 from paceline_backend.db.locks import lock_history
-from paceline_backend.db.models.history import StagedBatch
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project, StagedBatch
 from paceline_backend.db.statements import insert
 from paceline_backend.history.batches import Receipt, resolve_commits, store
 from paceline_core.errors import ConflictError

@@ -9,9 +9,7 @@ from typing import cast
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from paceline_backend.db.models.history import Point, PointDetails, Series
-from paceline_backend.db.models.projects import Commit
-from paceline_backend.db.models.runs import Job
+from paceline_backend.db.models import Commit, Job, Point, PointDetails, Series
 from paceline_backend.history.references import steadied_points
 from paceline_backend.history.series import note_arrival
 from paceline_core.results import Figures

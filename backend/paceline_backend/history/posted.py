@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from paceline_backend.backend import Backend
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from paceline_backend.history.batches import Receipt, resolve_commits, store
 from paceline_backend.schemas import Body
 from paceline_core import limits

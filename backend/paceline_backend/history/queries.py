@@ -7,8 +7,7 @@ from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 from typing_extensions import TypedDict
 
-from paceline_backend.db.models.history import Point, Series
-from paceline_backend.db.models.projects import Commit
+from paceline_backend.db.models import Commit, Point, Series
 from paceline_backend.schemas import View
 
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session, aliased
 
-from paceline_backend.db.models.history import Point, Series
-from paceline_backend.db.models.projects import Commit, Project
+from paceline_backend.db.models import Commit, Point, Project, Series
 from paceline_backend.db.statements import chunks
 
 _STAND_INS = 2

@@ -1,5 +1,3 @@
-"""Counts and times the requests that this process answers."""
-
 import logging
 import time
 from http import HTTPMethod, HTTPStatus

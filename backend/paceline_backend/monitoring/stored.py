@@ -14,11 +14,8 @@ from sqlalchemy.orm import Session
 
 from paceline_backend.db.base import now
 from paceline_backend.db.database import Database
-from paceline_backend.db.models.notifications import Notice
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import UNFINISHED, Job, Notice, Project, Run, TaskLease, WorkerRow
 from paceline_backend.db.models.pulls import Delivery, Report
-from paceline_backend.db.models.runs import UNFINISHED, Job, Run, WorkerRow
-from paceline_backend.db.models.tasks import TaskLease
 from paceline_backend.db.outages import DATABASE_ERRORS, outage_cause
 from paceline_backend.runs.workers import is_alive
 

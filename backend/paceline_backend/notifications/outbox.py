@@ -7,8 +7,7 @@ from sqlalchemy.orm import Session
 
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now, retry_time
-from paceline_backend.db.models.notifications import Notice
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Notice, Project
 
 logger = logging.getLogger(__name__)
 logging.getLogger("apprise").setLevel(logging.CRITICAL)  # Its messages quote the secret addresses.

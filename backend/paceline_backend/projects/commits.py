@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from paceline_backend.backend import Backend
 from paceline_backend.db.events import CommitsMoved, announce
 from paceline_backend.db.locks import lock_history
-from paceline_backend.db.models.projects import Commit, Project
+from paceline_backend.db.models import Commit, Project
 from paceline_backend.db.statements import chunks, insert
 from paceline_backend.projects.mirrors import ProjectMirror, UnfetchableError
 from paceline_core.git.repository import CommitInfo

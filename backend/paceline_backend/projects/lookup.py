@@ -5,7 +5,7 @@ from urllib.parse import quote
 from sqlalchemy import select, update
 
 from paceline_backend.backend import Backend
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from paceline_core.errors import NotFoundError, did_you_mean
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from paceline_core.config.benchmark_snapshot import BenchmarkSnapshot
 from paceline_core.config.project_file import FILE_NAME, parse
 from paceline_core.errors import PacelineError

@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlalchemy.exc import IntegrityError
 
 from paceline_backend.backend import Backend
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from paceline_backend.projects.commits import sync
 from paceline_backend.projects.lookup import find_project
 from paceline_backend.projects.mirrors import ProjectMirror, mirror_folder

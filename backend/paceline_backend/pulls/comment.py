@@ -7,7 +7,7 @@ from paceline_core.forges.protocol import COMMENT_CHARACTERS
 from paceline_core.report import markdown
 from paceline_core.report.markdown import escape
 from paceline_core.report.summary import worst_first
-from paceline_core.report.tables import explaining_tables, throughput_tables
+from paceline_core.report.tables import main_tables
 from paceline_core.results import CaseResult
 from paceline_core.text import plural
 
@@ -62,11 +62,9 @@ def _heading(pull: PullView) -> list[str]:
 def _tables(cases: Sequence[CaseResult]) -> list[str]:
     calm = [c for c in cases if c.verdict in ("unchanged", "skipped") and not c.is_regression]
     notable = [c for c in cases if c.verdict not in ("unchanged", "skipped") or c.is_regression]
-    blocks = [
-        markdown.table(table) for table in throughput_tables(notable) + explaining_tables(notable)
-    ]
+    blocks = [markdown.table(table) for table in main_tables(notable)]
     if calm:
-        tables = map(markdown.table, throughput_tables(calm) + explaining_tables(calm))
+        tables = map(markdown.table, main_tables(calm))
         what = " or ".join(sorted({case.verdict for case in calm}, reverse=True))
         blocks.append(markdown.folded(f"{len(calm):,} {what}", "\n\n".join(tables)))
     return blocks

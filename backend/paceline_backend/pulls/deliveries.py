@@ -5,7 +5,7 @@ from contextlib import closing
 
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from paceline_backend.db.models.pulls import Delivery
 from paceline_backend.db.statements import insert
 from paceline_backend.pulls.commands import command_in

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, or_
 
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from paceline_backend.db.outages import outage_cause
 from paceline_backend.projects.lookup import update_project
 from paceline_core.errors import PacelineError

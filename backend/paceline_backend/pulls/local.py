@@ -1,7 +1,7 @@
 """A branch shown as a pull request, for a project that has no forge to hold one."""
 
 from paceline_backend.backend import Backend
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from paceline_backend.projects.commits import sync
 from paceline_backend.pulls.reconcile import Reconciler, find_pull
 from paceline_backend.pulls.snapshot import PullSnapshot

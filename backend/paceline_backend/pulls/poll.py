@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from paceline_backend.db.models.pulls import Pull
 from paceline_backend.pulls.forge import using_forge
 from paceline_backend.pulls.reconcile import Reconciler, find_pull

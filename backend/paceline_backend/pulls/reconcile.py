@@ -7,9 +7,8 @@ from sqlalchemy.orm import Session
 
 from paceline_backend.backend import Backend
 from paceline_backend.db.locks import lock_run
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import UNFINISHED, Project, Run
 from paceline_backend.db.models.pulls import Pull, Report
-from paceline_backend.db.models.runs import UNFINISHED, Run
 from paceline_backend.projects.commits import sync
 from paceline_backend.projects.mirrors import ProjectMirror, UnfetchableError
 from paceline_backend.pulls.commands import Command

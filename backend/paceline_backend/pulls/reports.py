@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now, retry_time
 from paceline_backend.db.events import RunChanged
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from paceline_backend.db.models.pulls import Pull, Report
 from paceline_backend.projects.lookup import project_path
 from paceline_backend.projects.mirrors import ProjectMirror

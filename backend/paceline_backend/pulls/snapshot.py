@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from paceline_backend.db.models.pulls import Pull
 from paceline_backend.pulls.commands import Command, command_in
 from paceline_core.errors import PacelineError, UnreachableError

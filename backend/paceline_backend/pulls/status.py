@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from paceline_backend.db.models.projects import Commit, Project
+from paceline_backend.db.models import UNFINISHED, Commit, Project, Run
 from paceline_backend.db.models.pulls import Pull, PullState, Report
-from paceline_backend.db.models.runs import UNFINISHED, Run
 from paceline_backend.pulls.reconcile import find_pull, waiting_for
 from paceline_backend.runs.queries import CaseView, JobView, RunView, run_view
 from paceline_backend.schemas import Page, Paging, View

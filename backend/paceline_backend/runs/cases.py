@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Mapping, Sequence
 
-from paceline_backend.db.models.runs import Job, Run
+from paceline_backend.db.models import Job, Run
 from paceline_core.config.plan import plan
 from paceline_core.config.project_file import parse
 from paceline_core.errors import PacelineError

@@ -10,8 +10,7 @@ from sqlalchemy.orm import Session
 
 from paceline_backend.backend import Backend
 from paceline_backend.db.locks import lock_history
-from paceline_backend.db.models.projects import Project
-from paceline_backend.db.models.runs import PRIORITIES, Job, Run, RunKind, WorkerRow
+from paceline_backend.db.models import PRIORITIES, Job, Project, Run, RunKind, WorkerRow
 from paceline_backend.projects import commits
 from paceline_backend.projects.mirrors import ProjectMirror
 from paceline_backend.runs.cases import planned_cases

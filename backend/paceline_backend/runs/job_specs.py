@@ -3,7 +3,7 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from paceline_backend.db.models.runs import Job, Result
+from paceline_backend.db.models import Job, Result
 from paceline_backend.history import references
 from paceline_backend.runs.cases import cases_of
 from paceline_core.wire import JobSpec

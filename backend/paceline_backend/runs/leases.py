@@ -8,8 +8,7 @@ from sqlalchemy.orm import Session
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
 from paceline_backend.db.locks import lock_run
-from paceline_backend.db.models.access import Token
-from paceline_backend.db.models.runs import Job, Run, WorkerRow
+from paceline_backend.db.models import Job, Run, Token, WorkerRow
 from paceline_backend.runs.job_specs import job_spec
 from paceline_backend.runs.logs import append_log
 from paceline_backend.runs.states import end_job, settle

@@ -3,7 +3,7 @@
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from paceline_backend.db.models.runs import Job, LogChunk
+from paceline_backend.db.models import Job, LogChunk
 from paceline_backend.schemas import View
 from paceline_core import limits
 from paceline_core.errors import NotFoundError

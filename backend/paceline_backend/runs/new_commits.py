@@ -7,8 +7,7 @@ from sqlalchemy.orm import Session
 
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
-from paceline_backend.db.models.projects import Commit, Project
-from paceline_backend.db.models.runs import Run
+from paceline_backend.db.models import Commit, Project, Run
 from paceline_backend.projects.commits import by_sha
 from paceline_backend.projects.mirrors import ProjectMirror
 from paceline_backend.runs.create import RunRequest, start_runs

@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session, joinedload
 
 from paceline_backend.db.base import now
-from paceline_backend.db.models.runs import Job, WorkerRow
+from paceline_backend.db.models import Job, WorkerRow
 from paceline_backend.runs.workers import is_alive
 from paceline_backend.schemas import View
 

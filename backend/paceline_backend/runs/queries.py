@@ -8,8 +8,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from paceline_backend.db.models.projects import Project
-from paceline_backend.db.models.runs import Job, Result, RoundRow, Run, State
+from paceline_backend.db.models import Job, Project, Result, RoundRow, Run, State
 from paceline_backend.runs.workers import live_pools
 from paceline_backend.schemas import Page, Paging, View
 from paceline_core.errors import NotFoundError

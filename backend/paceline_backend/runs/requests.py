@@ -6,8 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from paceline_backend.backend import Backend
-from paceline_backend.db.models.projects import Project
-from paceline_backend.db.models.runs import Run, RunKind
+from paceline_backend.db.models import Project, Run, RunKind
 from paceline_backend.projects.commits import sync
 from paceline_backend.projects.mirrors import ProjectMirror, UnfetchableError
 from paceline_backend.runs.create import RunRequest, start_runs

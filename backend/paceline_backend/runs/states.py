@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 from paceline_backend.db.base import now
 from paceline_backend.db.events import RunChanged, announce
 from paceline_backend.db.locks import lock_run
-from paceline_backend.db.models.runs import UNFINISHED, Job, Run, State
+from paceline_backend.db.models import UNFINISHED, Job, Run, State
 from paceline_backend.runs.queries import stored_results, tally_of
 from paceline_core.errors import ConflictError
 

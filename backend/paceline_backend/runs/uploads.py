@@ -3,7 +3,7 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from paceline_backend.db.models.runs import Job, Result, RoundRow
+from paceline_backend.db.models import Job, Result, RoundRow
 from paceline_backend.history.measured import add_measured_point
 from paceline_backend.history.series import SeriesSpec, ensure_series
 from paceline_backend.runs.cases import cases_of

@@ -7,8 +7,7 @@ from sqlalchemy.orm import Session
 
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
-from paceline_backend.db.models.access import Token
-from paceline_backend.db.models.runs import Job, WorkerRow
+from paceline_backend.db.models import Job, Token, WorkerRow
 from paceline_backend.db.statements import insert
 from paceline_core.wire import HELLO_SECONDS, Hello
 

@@ -10,7 +10,7 @@ from sqlalchemy import select, update
 
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
-from paceline_backend.db.models.tasks import TaskLease
+from paceline_backend.db.models import TaskLease
 from paceline_backend.db.outages import outage_cause
 from paceline_backend.db.statements import insert
 

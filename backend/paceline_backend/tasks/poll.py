@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now, retry_time
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from paceline_backend.db.models.pulls import Delivery, DeliveryState
 from paceline_backend.projects.commits import sync
 from paceline_backend.projects.lookup import update_project

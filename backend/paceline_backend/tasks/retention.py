@@ -10,8 +10,8 @@ from sqlalchemy.orm import InstrumentedAttribute
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
 from paceline_backend.db.database import Database
+from paceline_backend.db.models import Job, LogChunk, Result, RoundRow, WorkerRow
 from paceline_backend.db.models.pulls import Delivery
-from paceline_backend.db.models.runs import Job, LogChunk, Result, RoundRow, WorkerRow
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from fastapi import Depends, Query, Request
 from pydantic import Field
 
 from paceline_backend.backend import Backend
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from paceline_backend.projects.lookup import get_project
 from paceline_backend.schemas import Paging
 from paceline_core.model.fields import Text

@@ -10,7 +10,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from paceline_backend.access import tokens
 from paceline_backend.backend import Backend
-from paceline_backend.db.models.access import Role, Token
+from paceline_backend.db.models import Role, Token
 from paceline_backend.web.dependencies import BackendDep
 
 COOKIE = "paceline"

@@ -1,5 +1,3 @@
-"""The limit on a request's size, and the headers that every reply carries."""
-
 import re
 
 from starlette.datastructures import Headers, MutableHeaders

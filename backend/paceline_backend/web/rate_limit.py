@@ -1,11 +1,9 @@
-"""The limit on wrong tokens."""
-
 import time
 from collections import deque
 
 from fastapi import HTTPException
 
-from paceline_backend.db.models.access import Token
+from paceline_backend.db.models import Token
 
 
 class AuthRateLimiter:

@@ -8,7 +8,7 @@ from uv import find_uv_bin
 
 from paceline_backend.access.tokens import replace
 from paceline_backend.backend import Backend
-from paceline_backend.db.models.runs import Run
+from paceline_backend.db.models import Run
 from paceline_backend.projects.commits import sync
 from paceline_backend.projects.lookup import get_project
 from paceline_backend.projects.schemas import NewProject

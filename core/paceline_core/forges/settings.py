@@ -1,5 +1,3 @@
-"""Where a forge is, and how to sign in to it."""
-
 import re
 from typing import Annotated, Literal
 from urllib.parse import urlsplit

@@ -1,5 +1,3 @@
-"""A bare repository of Paceline's own, filled by fetching and checked out from."""
-
 import contextlib
 import shutil
 import time
@@ -15,7 +13,7 @@ _STALE_SECONDS = 60
 
 
 class Mirror(Repository):
-    """A bare repository that Paceline fetches into."""
+    """A bare repository of Paceline's own, filled by fetching and checked out from."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)

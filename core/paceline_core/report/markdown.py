@@ -4,12 +4,7 @@ import re
 
 from paceline_core.report.summary import sentence
 from paceline_core.report.table import Table
-from paceline_core.report.tables import (
-    Grouping,
-    explaining_tables,
-    latency_table,
-    throughput_tables,
-)
+from paceline_core.report.tables import Grouping, latency_table, main_tables
 from paceline_core.results import Comparison
 from paceline_core.text import printable
 
@@ -59,7 +54,7 @@ def folded(summary: str, body: str) -> str:
 def report(comparison: Comparison, grouping: Grouping | None = None) -> str:
     cases = comparison.cases
     blocks = [f"**{sentence(cases)}**", comparison.sides()]
-    blocks += map(table, throughput_tables(cases, grouping) + explaining_tables(cases))
+    blocks += map(table, main_tables(cases, grouping))
     if (latency := latency_table(cases)).rows:
         blocks.append(folded(latency.title, table(latency, titled=False)))
     blocks += (f"> {escape(note)}" for note in comparison.notes)

@@ -55,6 +55,11 @@ def throughput_tables(
     ]
 
 
+def main_tables(results: Sequence[CaseResult], grouping: Grouping | None = None) -> list[Table]:
+    """The throughput of every case, and what explains it."""
+    return throughput_tables(results, grouping) + _explaining_tables(results)
+
+
 def _throughput_table(
     title: str, unit: str, results: list[CaseResult], grouping: Grouping
 ) -> Table:
@@ -125,7 +130,7 @@ def result_line(result: CaseResult) -> str:
     return f"{result.label}: {', '.join(filter(None, facts))}"
 
 
-def explaining_tables(results: Sequence[CaseResult]) -> list[Table]:
+def _explaining_tables(results: Sequence[CaseResult]) -> list[Table]:
     """Reasons, operators and int8 against fp32, where there is anything to say."""
     ordered, name = worst_first(results), _namer(results)
     reasons = [[name(r), verdict_cell(r), r.reason] for r in ordered if r.reason]

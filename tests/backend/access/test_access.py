@@ -5,7 +5,7 @@ from fastapi.testclient import TestClient
 from sqlalchemy import select
 
 from paceline_backend.access.tokens import provide_tokens
-from paceline_backend.db.models.access import Token
+from paceline_backend.db.models import Token
 from paceline_backend.web.rate_limit import AuthRateLimiter
 from paceline_core.errors import PacelineError
 from tests.support.api import ADMIN_TOKEN, bearer

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import update
 
 from paceline_backend.db.base import now
-from paceline_backend.db.models.runs import Run
+from paceline_backend.db.models import Run
 from tests.support.histories import Branch, noisy, run_chores
 from tests.support.repos import Repo
 

@@ -9,8 +9,7 @@ from sqlalchemy.exc import IntegrityError
 from paceline_backend.app import create_app
 from paceline_backend.context import open_backend
 from paceline_backend.db import database
-from paceline_backend.db.models import metadata
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project, metadata
 from paceline_backend.exports.export import export
 from paceline_backend.exports.lines import Writer
 from paceline_backend.exports.restore import restore

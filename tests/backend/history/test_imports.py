@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sqlalchemy import update
 
 from paceline_backend.db.base import now
-from paceline_backend.db.models.history import StagedBatch
+from paceline_backend.db.models import StagedBatch
 from paceline_backend.history.imports import clear_abandoned
 from paceline_core import limits
 

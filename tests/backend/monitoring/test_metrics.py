@@ -10,9 +10,7 @@ from sqlalchemy import event, update
 from paceline_backend.app import create_app
 from paceline_backend.context import open_backend
 from paceline_backend.db.base import now
-from paceline_backend.db.models.notifications import Notice
-from paceline_backend.db.models.projects import Project
-from paceline_backend.db.models.runs import Run, WorkerRow
+from paceline_backend.db.models import Notice, Project, Run, WorkerRow
 from paceline_backend.tasks.periodic import PeriodicTask, TaskRunner
 from tests.support.api import ScriptedWorker, bearer
 from tests.support.services import wait_for

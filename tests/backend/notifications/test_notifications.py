@@ -7,8 +7,7 @@ import pytest
 from sqlalchemy import update
 
 from paceline_backend.db.base import now
-from paceline_backend.db.models.notifications import Notice
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Notice, Project
 from tests.support.histories import Branch, noisy, run_chores
 
 

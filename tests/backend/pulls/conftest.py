@@ -2,7 +2,7 @@ import pytest
 from sqlalchemy import select, update
 
 from paceline_backend.db.base import now
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from paceline_backend.db.models.pulls import Delivery, Report
 from paceline_backend.pulls.reports import send_reports
 from paceline_backend.tasks.poll import poll, watch

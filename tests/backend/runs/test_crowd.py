@@ -6,8 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from sqlalchemy import func, select
 
-from paceline_backend.db.models.history import Point
-from paceline_backend.db.models.runs import Job, Result, RoundRow
+from paceline_backend.db.models import Job, Point, Result, RoundRow
 from tests.support.api import ScriptedWorker
 from tests.support.repos import PROJECT_FILE
 

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import update
 
 from paceline_backend.db.base import now
-from paceline_backend.db.models.projects import Project
+from paceline_backend.db.models import Project
 from tests.support.histories import Branch
 
 

@@ -4,8 +4,7 @@ from datetime import timedelta
 from sqlalchemy import update
 
 from paceline_backend.db.base import now
-from paceline_backend.db.models.runs import Job, Run
-from paceline_backend.db.models.tasks import TaskLease
+from paceline_backend.db.models import Job, Run, TaskLease
 from paceline_backend.tasks import TASKS
 from paceline_backend.tasks.periodic import PeriodicTask, TaskRunner
 from tests.support.api import ScriptedWorker

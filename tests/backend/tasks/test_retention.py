@@ -3,8 +3,8 @@ from datetime import timedelta
 from sqlalchemy import select, update
 
 from paceline_backend.db.base import now
+from paceline_backend.db.models import Job, WorkerRow
 from paceline_backend.db.models.pulls import Delivery
-from paceline_backend.db.models.runs import Job, WorkerRow
 from paceline_backend.tasks import retention
 from paceline_backend.tasks.retention import delete_expired
 from tests.support.api import ScriptedWorker

@@ -1,5 +1,3 @@
-"""Where each side loaded its code from, and the guard against both running the same by accident."""
-
 import filecmp
 import os
 from collections.abc import Mapping
@@ -16,7 +14,7 @@ _SOURCE_FOLDERS = ("", "src/", "python/", "lib/")
 
 
 class Provenance:
-    """The builds being compared, and the modules that each has loaded."""
+    """Where each side loaded its code from. It refuses two sides that would run the same code."""
 
     def __init__(self, builds: Mapping[SideName, Build], mirror: Mirror) -> None:
         self.builds = builds

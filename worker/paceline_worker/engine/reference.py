@@ -1,6 +1,3 @@
-"""Measures one commit against each case's reference build, for a steady trend."""
-
-import dataclasses
 from collections.abc import Callable, Sequence
 
 from paceline_core.model.cases import Case
@@ -10,18 +7,16 @@ from paceline_worker.builds.builder import Builder, BuildError
 from paceline_worker.builds.environments import Build
 from paceline_worker.engine.provenance import Provenance
 from paceline_worker.engine.runner import Runner
-from paceline_worker.watcher import Relay
 
 # The commits that could serve as a case's reference on a machine, best first.
 Candidates = Callable[[Machine, Case], Sequence[str]]
 
 
-class ReferenceRunner(Relay):
+class ReferenceRunner:
     """Times a commit against reference builds, and tries the next if a case fails on one."""
 
     def __init__(self, runner: Runner, builder: Builder, commit: str) -> None:
-        super().__init__(runner.watcher)
-        self._runner = dataclasses.replace(runner, watcher=self)
+        self._runner, self._watcher = runner, runner.watcher
         self._builder, self._head = builder, builder.build(commit)
         self._builds: dict[str, Build | None] = {}  # None for one that failed.
         self._untried: dict[str, list[str]] = {}  # By the key of each unfinished case.
@@ -33,19 +28,20 @@ class ReferenceRunner(Relay):
         for machine in self._runner.machines:
             wanted = self._runner.wanted(machine, cases)
             self._untried = {case.key: list(candidates(machine, case)) for case in wanted}
-            self._offered = {
-                k for k, c in self._untried.items() if c and self._head.commit not in c
-            }
+            head = self._head.commit
+            self._offered = {key for key, own in self._untried.items() if own and head not in own}
             while left := [case for case in wanted if case.key in self._untried]:
                 self._reference = self._next_reference(left[0].key)
                 group = [case for case in left if self._next_reference(case.key) == self._reference]
                 self._run(machine, group, len(group) / len(wanted))
         return self._comparison
 
-    def result(self, result: CaseResult) -> None:
+    def _take(self, result: CaseResult) -> None:
         untried = self._untried[result.key]
         if result.verdict == "new" and len(untried) > 1:
-            self.log(f"{untried.pop(0)[:10]} can't be the reference of {result.label} any more.\n")
+            self._watcher.log(
+                f"{untried.pop(0)[:10]} can't be the reference of {result.label} any more.\n"
+            )
             return
         del self._untried[result.key]
         point = _as_point(result, self._reference)
@@ -53,14 +49,16 @@ class ReferenceRunner(Relay):
             point.reference_lost = True
             point.reason = "no earlier build can run this case, so it was timed alone"
         self._comparison.cases.append(point)
-        super().result(point)
+        self._watcher.result(point)
 
     def _run(self, machine: Machine, cases: Sequence[Case], share: float) -> None:
         builds: dict[SideName, Build] = {"head": self._head}
         if self._reference and (reference := self._builds[self._reference]):
             builds = {"base": reference, "head": self._head}
         provenance = Provenance(builds, self._builder.mirror)
-        self._runner.run(provenance, machine, cases, Rule(precision=TREND_PRECISION), share)
+        rule = Rule(precision=TREND_PRECISION)
+        for result in self._runner.run(provenance, machine, cases, rule, share):
+            self._take(result)
         self._comparison.loaded = {"head": provenance.loaded()["head"]}
 
     def _next_reference(self, key: str) -> str | None:
@@ -74,7 +72,7 @@ class ReferenceRunner(Relay):
             try:
                 self._builds[commit] = self._builder.build(commit)
             except BuildError as error:
-                self.log(f"{commit[:10]} can't be a reference any more. {error}\n")
+                self._watcher.log(f"{commit[:10]} can't be a reference any more. {error}\n")
                 self._builds[commit] = None
         return self._builds[commit]
 

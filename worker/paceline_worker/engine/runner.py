@@ -51,11 +51,13 @@ class Runner:
         provenance, tenants = Provenance(builds, mirror), self.surroundings().gpu_tenants
         count = max(self.report_cases, len(cases) * len(self.machines))
         rule = Rule(self.measure.margin, self.measure.resolution, count)
-        results = [
-            result
-            for machine in self.machines
-            for result in self.run(provenance, machine, self.wanted(machine, cases), rule)
-        ]
+        results: list[CaseResult] = []
+        for machine in self.machines:
+            decided = {}
+            for result in self.run(provenance, machine, self.wanted(machine, cases), rule):
+                self.watcher.result(result)
+                decided[result.key] = result
+            results += [decided[case.key] for case in cases if case.key in decided]
         crowding = [f"Other processes were using the GPU: {tenants}."] if tenants else []
         return Comparison(
             base=builds["base"].commit,
@@ -75,7 +77,7 @@ class Runner:
         cases: Sequence[Case],
         rule: Rule,
         share: float = 1,
-    ) -> list[CaseResult]:
+    ) -> Iterator[CaseResult]:
         """`share` is how much of this machine's budget these cases may use."""
         memory = int(min(self.measure.memory or math.inf, hardware.usable_memory()))
         resources = Resources(

@@ -58,7 +58,7 @@ class SideSamples:
         return Figures(median_ms=median, p95_ms=p95, peak_memory_bytes=peak, **self.extras)
 
 
-@dataclass
+@dataclass(eq=False)
 class CaseSamples:
     """The samples of one case on each side, from which its verdict comes."""
 

@@ -1,8 +1,6 @@
-"""Runs rounds until every case is decided or the budget is spent."""
-
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from paceline_core.model.cases import Case
 from paceline_core.results import CaseResult, Machine
@@ -19,7 +17,7 @@ CHUNK_SIZE = 16
 
 
 class RoundScheduler:
-    """The loop of a comparison on one machine: which cases get another round, and when to stop."""
+    """Runs rounds on one machine until every case is decided or the budget is spent."""
 
     def __init__(
         self, provenance: Provenance, resources: Resources, machine: Machine, rule: Rule
@@ -28,14 +26,13 @@ class RoundScheduler:
         self._machine, self._rule = machine, rule
         self._spent = 0.0  # In rounds; waiting for the host doesn't count.
 
-    def run(self, cases: Sequence[Case], budget: float) -> list[CaseResult]:
-        """Each chunk of cases gets its share of what is left of the budget."""
-        results, end = [], self._spent + budget
+    def run(self, cases: Sequence[Case], budget: float) -> Iterator[CaseResult]:
+        """Each result as it is decided. A chunk of cases gets its share of the budget left."""
+        end = self._spent + budget
         for start in range(0, len(cases), CHUNK_SIZE):
             chunk = [self._samples(case) for case in cases[start : start + CHUNK_SIZE]]
             share = len(chunk) / (len(cases) - start)
-            results += self._run_chunk(chunk, self._spent + (end - self._spent) * share)
-        return results
+            yield from self._run_chunk(chunk, self._spent + (end - self._spent) * share)
 
     def _samples(self, case: Case) -> CaseSamples:
         need, cap = case.memory or 0, self._resources.memory
@@ -44,19 +41,15 @@ class RoundScheduler:
         sides = {name: SideSamples(problem=problem) for name in self._provenance.builds}
         return CaseSamples(case, sides, alternating=need * len(sides) > cap)
 
-    def _run_chunk(self, chunk: list[CaseSamples], end: float) -> list[CaseResult]:
-        rule, results = self._rule, {}
-        open_cases, number = chunk, 0
+    def _run_chunk(self, chunk: list[CaseSamples], end: float) -> Iterator[CaseResult]:
+        rule, open_cases, number = self._rule, chunk, 0
         while open_cases:
             number += 1
             self._round([samples for samples in open_cases if samples.running], number, end)
             decided = [each for each in open_cases if self._spent >= end or each.is_settled(rule)]
             self._profile([samples for samples in decided if samples.has_changed(rule)])
-            for samples in decided:
-                results[samples.case.key] = samples.result(rule, self._machine)
-                self._watcher.result(results[samples.case.key])
-            open_cases = [samples for samples in open_cases if samples.case.key not in results]
-        return [results[samples.case.key] for samples in chunk]
+            yield from (samples.result(rule, self._machine) for samples in decided)
+            open_cases = [samples for samples in open_cases if samples not in decided]
 
     def _round(self, cases: list[CaseSamples], number: int, end: float) -> None:
         if not cases:

@@ -1,5 +1,3 @@
-"""Messages for the server, kept on disk until it has taken them."""
-
 import contextlib
 import hashlib
 import json
@@ -23,7 +21,7 @@ _ABANDONED_SECONDS = 30 * 24 * 3600
 
 
 class Outbox:
-    """A folder of requests, sent oldest first. It outlives the worker, so a restart loses none."""
+    """Requests for the server, kept on disk until it has taken them, and sent oldest first."""
 
     def __init__(self, root: Path, client: Client) -> None:
         # A folder for each server and token, as only they can accept what is in it.

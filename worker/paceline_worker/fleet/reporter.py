@@ -1,5 +1,3 @@
-"""Keeps the server told of a running job: its log, its results, and that it is still alive."""
-
 import contextlib
 import threading
 import time
@@ -18,7 +16,7 @@ _BEAT_SECONDS = 1
 
 
 class Reporter(Watcher):
-    """Sends a job's progress from a thread of its own, so that measuring never waits for it."""
+    """Sends a job's log, results and heartbeat from a thread, so that measuring never waits."""
 
     def __init__(
         self, client: Client, outbox: Outbox, job_path: str, abandon: threading.Event

@@ -1,5 +1,3 @@
-"""Fetches commits from the server's mirror, so that a worker needs no access to the forge."""
-
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -18,7 +16,7 @@ _PATIENCE_SECONDS = 60  # Enough for the server or its database to restart.
 
 
 class ServerMirror(Mirror):
-    """A worker's copy of a project, filled from the server's."""
+    """A worker's copy of a project. It is filled from the server's, so needs no forge access."""
 
     def __init__(self, path: Path, client: Client, job_path: str, watcher: Watcher) -> None:
         super().__init__(path)

@@ -1,5 +1,3 @@
-"""A worker: says hello to the server, and claims jobs while there are any."""
-
 import contextlib
 import logging
 import socket
@@ -24,7 +22,7 @@ _FULL_DISK_PAUSE_SECONDS = 60
 
 
 class Worker:
-    """One worker process of a pool."""
+    """One worker of a pool: says hello to the server, and claims jobs while there are any."""
 
     def __init__(self, settings: Settings, client: Client, pool: str, device: Device) -> None:
         gpus = find_gpus() if device == "gpu" else []

@@ -1,5 +1,3 @@
-"""What the worker can ask of a benchmark's process."""
-
 from __future__ import annotations
 
 import contextlib
@@ -29,7 +27,7 @@ _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
 
 class Harness:
-    """The state of one process, with a public method for each command."""
+    """What the worker can ask of a benchmark's process: a public method for each command."""
 
     def __init__(self, paths: list[str], installed_first: bool, **options: Any) -> None:
         sys.path[:] = sys.path + paths if installed_first else paths + sys.path

@@ -1,5 +1,3 @@
-"""The types that all parts of the harness share."""
-
 from typing import Any, Callable, Dict, NamedTuple
 
 Case = Dict[str, Any]  # The fields of the core's `Case`.

@@ -1,5 +1,3 @@
-"""Where a search's candidates run: its environments, its folder and its processes."""
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,7 +21,7 @@ TURNS = 7
 
 @dataclass(frozen=True)
 class SearchContext(Resources):
-    """What all stages of a search share, and the way from its candidates to the engine."""
+    """What all stages of a search share: its environments, its folder and its way to the engine."""
 
     request: Request
     folder: Path

@@ -1,5 +1,3 @@
-"""Finds the fastest candidate: all are screened, and the close ones get round after round."""
-
 import math
 import time
 from collections.abc import Iterator, Sequence
@@ -20,7 +18,7 @@ _BASELINE = "baseline"
 
 
 class Race:
-    """The choice of which candidates to time next, and the scores that it rests on."""
+    """Finds the fastest candidate: all are screened, and the close ones get round after round."""
 
     def __init__(self, context: SearchContext) -> None:
         self._context, self._request, self._watcher = context, context.request, context.watcher

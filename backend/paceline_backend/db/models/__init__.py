@@ -1,7 +1,16 @@
-"""The tables, a module for each floor that owns some."""
+"""The tables. Those of pull requests and alerts are imported from their own modules.
+
+That lets import-linter keep the floors below from using them.
+"""
 
 from paceline_backend.db.base import Base
 
-from . import access, alerts, history, notifications, projects, pulls, runs, tasks  # noqa: F401
+from . import alerts, pulls  # noqa: F401
+from .access import *
+from .history import *
+from .notifications import *
+from .projects import *
+from .runs import *
+from .tasks import *
 
 metadata = Base.metadata  # Complete, for migrations to be checked against.

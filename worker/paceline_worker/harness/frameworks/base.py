@@ -1,5 +1,3 @@
-"""The protocol of a framework."""
-
 from __future__ import annotations
 
 from typing import Any, Callable

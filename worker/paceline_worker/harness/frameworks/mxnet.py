@@ -1,5 +1,3 @@
-"""MXNet."""
-
 from __future__ import annotations
 
 import contextlib

@@ -1,5 +1,3 @@
-"""NumPy."""
-
 from typing import Any
 
 from .base import Framework

@@ -1,5 +1,3 @@
-"""ONNX Runtime."""
-
 from __future__ import annotations
 
 import json

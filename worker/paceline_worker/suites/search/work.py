@@ -1,5 +1,3 @@
-"""A search's folder: the input model, and the samples that it is run on."""
-
 from __future__ import annotations
 
 import json
@@ -16,7 +14,7 @@ SYNTHETIC = {"calibration": 16, "samples": 32}
 
 
 class Work:
-    """A search's folder, as the code inside an environment reads and writes it."""
+    """A search's folder: the input model, and the samples that it is run on."""
 
     def __init__(self, folder: str) -> None:
         self.folder = Path(folder)
