@@ -177,6 +177,7 @@ class ProcessGroup(Generic[Side]):
         replies: dict[Side, Reply] = {}
         problems: dict[Side, Problem] = {}
         for side in random.sample(list(requests), len(requests)):
+            self.members[side].pin(self._reserved.timing)  # It may have started on spare ones.
             try:
                 replies |= self.ask({side: requests[side]})
             except CaseError as error:

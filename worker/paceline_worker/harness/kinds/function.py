@@ -25,7 +25,7 @@ def call_function(case: Case, import_place: Callable[[str], ModuleType], **offer
     if not callable(function):
         raise AttributeError(f"{place} has no function {name!r}")
     accepted = inspect.signature(function).parameters
-    if offers["device"] == "gpu" and "device" not in accepted:
+    if offers["device"] == "gpu" and "device" not in accepted and not case["builtin"]:
         raise NotImplementedError(f"{case['run']} takes no `device`, so it can't be sent to a GPU")
     extras = {key: value for key, value in offers.items() if key in accepted}
     frameworks.seed()
