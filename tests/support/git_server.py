@@ -2,12 +2,11 @@
 
 import base64
 import contextlib
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import psutil
 
 from paceline_backend.projects import git_http
+from tests.support.loopback import running_http_server
 
 
 class GitServer:
@@ -23,45 +22,25 @@ def running_git_server(folder, login):
     """`login` is `USER:PASSWORD`. Each repository in the folder is at /NAME."""
     site = GitServer(login)
 
-    class Handler(BaseHTTPRequestHandler):
-        def respond(self):
-            sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            for child in psutil.Process().children(recursive=True):
-                with contextlib.suppress(psutil.Error):
-                    site.command_lines.add(" ".join(child.cmdline()))
-            given = base64.b64decode(self.headers.get("Authorization", "")[6:]).decode()
-            site.logins |= {given} - {""}
-            repository = folder / self.path.split("/")[1]
-            if site.moved_to:
-                self.reply(302, {"Location": f"http://{site.moved_to}{self.path}"})
-            elif given != site.login:
-                self.reply(401, {"WWW-Authenticate": 'Basic realm="git"'})
-            elif not repository.is_dir():
-                self.reply(404, {})
-            elif self.command == "GET":
-                kind = {"Content-Type": "application/x-git-upload-pack-advertisement"}
-                self.reply(200, kind, git_http.advertise(repository))
-            else:
-                gzipped = self.headers.get("Content-Encoding") == "gzip"
-                kind = {"Content-Type": "application/x-git-upload-pack-result"}
-                self.reply(200, kind, b"".join(git_http.upload_pack(repository, sent, gzipped)))
+    def answer(method, target, headers, sent):
+        for child in psutil.Process().children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                site.command_lines.add(" ".join(child.cmdline()))
+        given = base64.b64decode(headers.get("Authorization", "")[6:]).decode()
+        site.logins |= {given} - {""}
+        repository = folder / target.split("/")[1]
+        if site.moved_to:
+            return 302, b"", {"Location": f"http://{site.moved_to}{target}"}
+        if given != site.login:
+            return 401, b"", {"WWW-Authenticate": 'Basic realm="git"'}
+        if not repository.is_dir():
+            return 404, b"", {}
+        if method == "GET":
+            kind = {"Content-Type": "application/x-git-upload-pack-advertisement"}
+            return 200, git_http.advertise(repository), kind
+        gzipped = headers.get("Content-Encoding") == "gzip"
+        kind = {"Content-Type": "application/x-git-upload-pack-result"}
+        return 200, b"".join(git_http.upload_pack(repository, sent, gzipped)), kind
 
-        def reply(self, status, headers, body=b""):
-            self.send_response(status)
-            for name, value in (headers | {"Content-Length": len(body)}).items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(body)
-
-        do_GET = do_POST = respond
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        site.host = f"127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        try:
-            yield site
-        finally:
-            server.shutdown()
+    with running_http_server(answer) as site.host:
+        yield site

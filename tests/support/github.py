@@ -9,12 +9,12 @@ import hmac
 import itertools
 import json
 import re
-import threading
 import time
 import uuid
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
+
+from tests.support.loopback import running_http_server
 
 TOKEN = "forge-token-of-the-tests"
 SECRET = "webhook-secret-of-the-tests"
@@ -209,28 +209,10 @@ def _within(text, most):
 def running_github(repo, name="acme/models"):
     github = GitHub(repo, name)
 
-    class Handler(BaseHTTPRequestHandler):
-        def respond(self):
-            sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            status, reply, headers = github.answer(
-                self.command, self.path, self.headers, json.loads(sent or "null")
-            )
-            body = json.dumps(reply).encode()
-            self.send_response(status)
-            for key, value in (headers | {"Content-Length": len(body)}).items():
-                self.send_header(key, str(value))
-            self.end_headers()
-            self.wfile.write(body)
+    def answer(method, target, headers, sent):
+        status, reply, headers = github.answer(method, target, headers, json.loads(sent or "null"))
+        return status, json.dumps(reply).encode(), headers
 
-        do_GET = do_POST = do_PATCH = respond
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        github.api_url = f"http://127.0.0.1:{server.server_port}/api/v3"
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        try:
-            yield github
-        finally:
-            server.shutdown()
+    with running_http_server(answer) as host:
+        github.api_url = f"http://{host}/api/v3"
+        yield github
