@@ -1,7 +1,6 @@
 import json
-import threading
 from datetime import timedelta
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import update
@@ -10,28 +9,21 @@ from paceline_backend.db.base import now
 from paceline_backend.db.models.notifications import Notice
 from paceline_backend.db.models.projects import Project
 from tests.support.histories import Branch, noisy, run_chores
-
-
-class Receiver(BaseHTTPRequestHandler):
-    def do_POST(self):
-        message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.server.status == 200:
-            self.server.messages.append(message)
-        self.send_response(self.server.status)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
+from tests.support.loopback import running_http_server
 
 
 @pytest.fixture
 def receiver():
-    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
-        server.messages, server.status = [], 200
-        server.address = f"json://127.0.0.1:{server.server_port}/hook"
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
+    site = SimpleNamespace(messages=[], status=200)
+
+    def answer(method, target, headers, sent):
+        if site.status == 200:
+            site.messages.append(json.loads(sent))
+        return site.status, b"", {}
+
+    with running_http_server(answer) as host:
+        site.address = f"json://{host}/hook"
+        yield site
 
 
 def change_all(backend, table, **values):
