@@ -1,23 +1,31 @@
 # Needs Python 3.11 or later, git and make. Everything else goes into .venv.
 
-PYTHON ?= $(shell for name in python3 python3.11 python3.12 python3.13 python3.14; do \
+# The system's comes first, if it can install: pyenv's unoptimised builds take half as long again.
+PYTHON ?= $(shell /usr/bin/python3 -c 'import ensurepip, tomllib' 2>/dev/null && echo /usr/bin/python3 \
+	|| for name in python3 python3.11 python3.12 python3.13 python3.14; do \
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
 	&& echo $$name && break; done)
 PORT ?= 8000
 BIN := .venv/bin
 GET_UV := install --quiet --disable-pip-version-check --constraint constraints.txt uv
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt
+# One more than two cores, as many tests mostly wait. tests/support/order.py sets the order.
+WORKERS ?= 3
+PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadgroup --no-loadscope-reorder
 
 # Without cached bytecode, every start of a command costs seconds.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint format
+.PHONY: demo quick test lint format
 
 demo: .venv/installed
 	@PACELINE_HOME="$${PACELINE_HOME:-$(CURDIR)/.paceline}" exec $(BIN)/paceline demo --port $(PORT)
 
+quick: lint
+	$(PYTEST) -m "not slow"
+
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

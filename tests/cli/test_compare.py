@@ -105,6 +105,7 @@ def test_a_spent_budget_decides_nothing(paceline, repo):
     assert case["reason"] == "the time budget ran out"
 
 
+@pytest.mark.slow
 def test_a_build_has_its_own_deadline(paceline, repo):
     repo.start_project('[environment]\nbuild = ["sleep 600"]\nbuild_timeout = 1\n')
 
@@ -114,6 +115,7 @@ def test_a_build_has_its_own_deadline(paceline, repo):
     assert "ran past `build_timeout`" in done.stderr
 
 
+@pytest.mark.slow
 def test_a_failed_build_shows_its_log(paceline, repo):
     repo.start_project('[environment]\nbuild = ["echo missing $((6 * 7)).h >&2; exit 3"]\n')
 
@@ -144,6 +146,7 @@ def test_bad_input_exits_with_2_and_says_why(paceline, repo, arguments, message)
     assert message in done.stderr
 
 
+@pytest.mark.slow
 def test_builds_and_cases_get_no_secret(paceline, repo, tmp_path):
     dump = "import json, os; json.dump(dict(os.environ), open({!r}, 'w'))"
     built, measured = tmp_path / "built.json", tmp_path / "measured.json"
@@ -168,7 +171,11 @@ def test_builds_and_cases_get_no_secret(paceline, repo, tmp_path):
 
 @pytest.mark.parametrize(
     ("during", "number", "code"),
-    [("build", signal.SIGINT, 130), ("step", signal.SIGINT, 130), ("build", signal.SIGKILL, -9)],
+    [
+        pytest.param("build", signal.SIGINT, 130, marks=pytest.mark.slow),
+        ("step", signal.SIGINT, 130),
+        pytest.param("build", signal.SIGKILL, -9, marks=pytest.mark.slow),
+    ],
 )
 def test_a_signal_leaves_no_process(paceline, repo, tmp_path, during, number, code):
     linger = f"sleep 600 & touch {tmp_path}/started; wait"

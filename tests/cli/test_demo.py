@@ -9,6 +9,7 @@ from paceline_core.errors import PacelineError
 from tests.support.services import wait_for
 
 
+@pytest.mark.slow
 def test_the_demo_asks_for_each_release_once_however_often_it_is_started(paceline):
     for _ in range(2):
         demo = paceline.start("demo", "--port", 0)

@@ -1,6 +1,9 @@
+import pytest
+
 from tests.support.repos import BENCH, PROJECT_FILE
 
 
+@pytest.mark.slow
 def test_doctor_measures_noise_and_the_difference_between_two_builds(paceline, repo, tmp_path):
     # Each build is slower than the one before it.
     build = f"echo >> {tmp_path}/builds; echo BUILD = $(wc -l < {tmp_path}/builds) > built.py"

@@ -8,6 +8,7 @@ from tests.support.repos import model
 from tests.support.services import wait_for
 
 
+@pytest.mark.slow
 def test_bisect_steps_around_a_commit_that_does_not_build(paceline, repo):
     good = repo.start_project('[environment]\nbuild = ["test ! -e broken"]\n')
     repo.commit({"broken": ""})

@@ -7,6 +7,7 @@ from tests.support.comparing import compare
 ONE_ROUND = ("--budget", "0.1s")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "example", "name"), [("", "numpy", "dense"), ("import mxnet", "model", "encoder")]
 )

@@ -44,7 +44,7 @@ QUICK = ("--threads", 1, "--batch", 4)
 
 
 @pytest.fixture(scope="module")
-def paceline(tmp_path_factory):
+def paceline(tmp_path_factory, forked, mxnet_python):
     """One for all tests, so that its environments are made once. Its folder holds the models."""
     folder = tmp_path_factory.mktemp("search")
     packages = ("--with", "mxnet==1.9.1", "--with", "numpy==1.23.5", "--with", "onnx==1.14.1")
@@ -59,7 +59,7 @@ def paceline(tmp_path_factory):
         *packages,
     ]
     subprocess.run([*command, "python", "-c", MODELS], cwd=folder, check=True)
-    with contextlib.closing(Paceline(folder)) as opened:
+    with contextlib.closing(Paceline(folder, forked=forked)) as opened:
         yield opened
         assert opened.strays() == []
 

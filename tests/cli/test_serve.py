@@ -16,6 +16,7 @@ def test_a_port_in_use_is_named_with_the_cure(paceline):
     assert f"Port {port} is in use" in done.stderr
 
 
+@pytest.mark.slow
 def test_an_admin_token_is_made_and_shown_at_the_first_start_only(paceline):
     def start():
         server = paceline.start("serve", "--port", 0, "--no-worker")

@@ -11,8 +11,8 @@ from tests.support.api import ScriptedWorker
 # What a server does first, held back until all of them are ready to do it at the same instant.
 START = """
 from paceline_backend.access.tokens import provide_tokens
-from paceline_backend.app import CHORES
-from paceline_backend.tasks.periodic import Chores
+from paceline_backend.app import TASKS
+from paceline_backend.tasks.periodic import TaskRunner
 from paceline_backend.context import open_backend
 from paceline_core.settings import load_settings
 
@@ -20,10 +20,11 @@ print(flush=True)
 input()
 backend = open_backend(load_settings())
 print(provide_tokens(backend))
-Chores(backend, CHORES).start()
+TaskRunner(backend, TASKS).start()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
 def test_servers_that_start_at_once_migrate_once_and_make_one_admin_token(paceline, request, kind):
     if kind == "postgres":

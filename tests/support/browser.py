@@ -6,12 +6,14 @@ import subprocess
 from playwright.sync_api import sync_playwright
 
 from tests.support.services import require
+from tests.support.slow import only_in_slow_tests
 
 AXE_VERSION = "4.14.1"
 
 
 @contextlib.contextmanager
 def chromium():
+    only_in_slow_tests("a browser")
     executable = require("chromium", "chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=executable)

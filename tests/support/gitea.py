@@ -7,6 +7,7 @@ import subprocess
 import httpx
 
 from tests.support.services import free_port, require, unprivileged_folder, wait_for
+from tests.support.slow import only_in_slow_tests
 
 REPOSITORY = "/repos/maintainer/models"
 
@@ -70,6 +71,7 @@ class Gitea:
 
 @contextlib.contextmanager
 def running_gitea():
+    only_in_slow_tests("Gitea")
     program, port = os.path.realpath(require("gitea", "gitea (conda-forge)")), free_port()
     with unprivileged_folder() as (folder, owner):
         settings = folder / "app.ini"

@@ -5,21 +5,44 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
+import tempfile
 
 import httpx
 import psutil
 
+from tests.support import fork_server
 from tests.support.api import ADMIN_TOKEN, Api
 from tests.support.services import wait_for
+from tests.support.slow import only_in_slow_tests
+
+
+@contextlib.contextmanager
+def running_fork_server():
+    """Gives a command that does what `paceline` does, without its imports."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder, socket.socket(socket.AF_UNIX) as line:
+        line.bind(f"{folder}/socket")
+        line.listen()
+        with subprocess.Popen(
+            [sys.executable, "-P", fork_server.__file__, "serve", str(line.fileno())],
+            cwd=folder,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,  # Python sets up its streams by their kind.
+            pass_fds=[line.fileno()],
+        ):
+            line.close()  # So that, should the server die, clients fail instead of waiting.
+            yield [sys.executable, "-I", "-S", fork_server.__file__, "ask", f"{folder}/socket"]
 
 
 class Paceline:
     """All that it starts is ended when it is closed."""
 
-    def __init__(self, folder, command=(sys.executable, "-m", "paceline_cli")):
+    def __init__(self, folder, command=(sys.executable, "-m", "paceline_cli"), forked=None):
+        """`forked`, from `running_fork_server`, runs the commands that are waited for."""
         self.folder, self._command, self._started = folder, list(command), []
+        self._forked = forked
         self.variables = {
             name: value for name, value in os.environ.items() if not name.startswith("PACELINE_")
         }
@@ -29,8 +52,10 @@ class Paceline:
         }
 
     def __call__(self, *arguments, cwd=None, stdin=None, **variables):
+        # The loader and the interpreter read their variables only as a process starts.
+        anew = not self._forked or any(name.startswith(("LD_", "PYTHON")) for name in variables)
         done = subprocess.run(
-            [*self._command, *map(str, arguments)],
+            [*(self._command if anew else self._forked), *map(str, arguments)],
             cwd=cwd or self.folder,
             env=self.variables | variables,
             input=stdin or "",
@@ -48,6 +73,8 @@ class Paceline:
 
     def start(self, *arguments, **variables):
         """In the background. `output()` of the process is what it has printed so far."""
+        if {"serve", "worker", "demo"} & {*arguments}:
+            only_in_slow_tests("a server or a worker")
         log = self.folder / f"output-{len(self._started)}.txt"
         with log.open("w") as stream:
             process = subprocess.Popen(

@@ -31,7 +31,7 @@ class Repo:
     def __init__(self, path):
         self.path = path
         path.mkdir(parents=True)
-        self.git("init", "--quiet", "--initial-branch=master")
+        self.git("init", "--quiet", "--template=", "--initial-branch=master")
 
     def git(self, *arguments, stdin=None):
         settings = [
@@ -39,6 +39,7 @@ class Repo:
             "user.email=tester@example.invalid",
             "protocol.file.allow=always",
             "commit.gpgSign=false",
+            "maintenance.auto=false",  # Or each commit starts another process.
         ]
         command = ["git", *(part for setting in settings for part in ("-c", setting)), *arguments]
         return subprocess.check_output(command, cwd=self.path, input=stdin, text=True).strip()

@@ -16,6 +16,8 @@ import psycopg
 import pytest
 import redis
 
+from tests.support.slow import only_in_slow_tests
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -74,15 +76,18 @@ class Postgres:
             return True
         return False
 
-    def new_database(self):
+    def new_database(self, template="template1"):
+        """`template` is the name or the address of the database to copy."""
+        only_in_slow_tests("Postgres")
         name = f"test_{uuid.uuid4().hex}"
         with psycopg.connect(f"{self._root}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template.rpartition('/')[2]}")
         return f"{self._root}/{name}"
 
 
 @contextlib.contextmanager
 def running_postgres(settings=("fsync=off",)):
+    only_in_slow_tests("Postgres")
     initdb = Path(
         require("initdb", "postgresql", *sorted(Path("/usr/lib/postgresql").glob("*/bin")))
     )
@@ -120,6 +125,7 @@ def running_postgres(settings=("fsync=off",)):
 
 @contextlib.contextmanager
 def running_redis(port=None):
+    only_in_slow_tests("Redis")
     port = port or free_port()
     url = f"redis://:test-password@127.0.0.1:{port}/0"
     command = [require("redis-server", "redis-server"), "--bind", "127.0.0.1", "--port", str(port)]

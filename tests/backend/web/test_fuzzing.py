@@ -10,7 +10,6 @@ import hypothesis
 import pytest
 import schemathesis
 from hypothesis import strategies
-from hypothesis.configuration import set_hypothesis_home_dir
 from schemathesis import GenerationMode
 
 from tests.support.api import compared
@@ -31,10 +30,8 @@ on_postgres = pytest.mark.parametrize("backend", ["postgres"], indirect=True)
 
 @pytest.fixture
 def fuzzer(furnished, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)  # Both libraries keep caches in the current folder.
-    set_hypothesis_home_dir(tmp_path / "hypothesis")
-    yield Fuzzer(furnished)
-    set_hypothesis_home_dir(None)
+    monkeypatch.chdir(tmp_path)  # Schemathesis keeps a cache in the current folder.
+    return Fuzzer(furnished)
 
 
 def test_schemathesis_finds_no_server_error(fuzzer):

@@ -1,6 +1,7 @@
+from itertools import accumulate
+
 import numpy as np
 import pytest
-from scipy.signal import lfilter
 
 from paceline_core.statistics.changes import Span, is_ripe, match
 from paceline_core.statistics.steps import Step, find_jumps, find_steps
@@ -8,7 +9,9 @@ from paceline_core.statistics.steps import Step, find_jumps, find_steps
 NOISES = {
     "normal": lambda random, n: random.normal(size=n),
     "heavy tails": lambda random, n: random.standard_t(2, n),
-    "autocorrelated": lambda random, n: lfilter([0.95], [1, -0.3], random.normal(size=n)),
+    "autocorrelated": lambda random, n: np.array(
+        [*accumulate(0.95 * random.normal(size=n), lambda last, new: 0.3 * last + new)]
+    ),
     "quantised": lambda random, n: 2 * np.round(random.normal(size=n) / 2),
     "outliers": lambda random, n: random.normal(size=n) + 10 * (random.random(n) < 0.08),
 }

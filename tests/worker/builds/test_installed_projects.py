@@ -19,6 +19,7 @@ description = "The version stays the same, as it does between real commits."
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "environment",
     [
@@ -40,6 +41,7 @@ def test_a_slowdown_in_an_installed_project_shows(paceline, repo, environment):
     assert verdicts(compare(paceline, repo, base, head)) == {"nap": "slower"}
 
 
+@pytest.mark.slow
 def test_a_slowdown_that_comes_only_from_the_environment_shows(paceline, repo):
     def pinned(version):
         return {"paceline.toml": f'[environment]\nrequirements = ["six=={version}"]{PROJECT_FILE}'}

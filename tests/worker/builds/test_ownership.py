@@ -47,6 +47,7 @@ def open_to_nobody(build, folder):
     return shell(build, f"find {folder} -name 'job-*' -prune -o {test} -print").stdout.split()
 
 
+@pytest.mark.slow
 def test_a_build_runs_as_the_user_and_is_closed_to_it_afterwards(as_nobody, repo):
     commands = ("id -u > product", "echo > /dev/stderr", "chmod -R 6777 . $VIRTUAL_ENV/lib")
     with builder_for(as_nobody, repo, *commands, "mkfifo pipe") as builder:
@@ -62,6 +63,7 @@ def test_a_build_runs_as_the_user_and_is_closed_to_it_afterwards(as_nobody, repo
         assert not (again.root / "pipe").exists()
 
 
+@pytest.mark.slow
 def test_a_fork_reads_ccache_and_can_write_to_no_shared_cache(as_nobody, repo):
     require("ccache", "ccache")
     repo.commit({"a.c": "int a;"})
@@ -81,6 +83,7 @@ def test_a_fork_reads_ccache_and_can_write_to_no_shared_cache(as_nobody, repo):
         assert open_to_nobody(fork, as_nobody.measure_dir) == []
 
 
+@pytest.mark.slow
 def test_a_failed_build_gives_the_caches_back(as_nobody, repo):
     with (
         builder_for(as_nobody, repo, "touch $CCACHE_DIR/kept; exit 1") as builder,
@@ -90,6 +93,7 @@ def test_a_failed_build_gives_the_caches_back(as_nobody, repo):
     assert (as_nobody.measure_dir / "ccache/kept").stat().st_uid == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("private", [False, True])
 def test_the_worker_follows_no_link_and_runs_no_hook_that_a_build_left(
     as_nobody, repo, secret, private

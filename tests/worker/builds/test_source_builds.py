@@ -12,6 +12,8 @@ from tests.support.comparing import compare, verdicts
 from tests.support.repos import BENCH, PROJECT_FILE, Repo
 from tests.support.services import require
 
+pytestmark = pytest.mark.slow
+
 ENVIRONMENT = """
 [environment]
 build = [

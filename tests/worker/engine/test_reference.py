@@ -30,6 +30,7 @@ def measure(settings, repo, candidates):
     return point
 
 
+@pytest.mark.slow
 def test_the_first_reference_that_builds_and_runs_is_used(settings, repo, history):
     point = measure(settings, repo, [history[c] for c in ("unbuildable", "stepless", "sound")])
 
@@ -38,6 +39,7 @@ def test_the_first_reference_that_builds_and_runs_is_used(settings, repo, histor
     assert point.reference.raw > point.head
 
 
+@pytest.mark.slow
 def test_a_full_disk_does_not_cost_a_series_its_reference(settings, repo):
     complaint = "echo cc: No space left on device; false"
     reference = repo.start_project(f'[environment]\nbuild = ["{complaint}"]\n')

@@ -7,6 +7,7 @@ from tests.support.comparing import benchmarks, compare, on_both_sides, verdicts
 ONE_ROUND = ("--budget", "0.1s")
 
 
+@pytest.mark.slow
 def test_mxnet_loads_on_a_new_numpy_and_its_engine_is_waited_for(paceline, repo):
     bench = """
         import time
@@ -36,6 +37,7 @@ def test_mxnet_loads_on_a_new_numpy_and_its_engine_is_waited_for(paceline, repo)
     assert case["head_figures"]["median_ms"] >= 50
 
 
+@pytest.mark.slow
 def test_operators_are_named_even_in_a_static_graph_of_an_old_mxnet(paceline, repo):
     bench = """
         import mxnet as mx
@@ -113,6 +115,7 @@ def work():
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("requirements", "bench", "operator"),
     [(["numpy"], NUMPY, "argsort"), (["onnx", "onnxruntime"], ONNX_RUNTIME, "MatMul")],
