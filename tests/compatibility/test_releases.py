@@ -57,7 +57,7 @@ def test_a_releases_data_gives_the_answers_that_it_gave_then(request, settings, 
             settings.database_url = request.getfixturevalue("postgres").new_database()
         db = open_database(settings)
         restore(db, str(release / "export.jsonl"))
-        db.engine.dispose()
+        db.close()
 
     with contextlib.closing(open_backend(settings, "http://testserver")) as backend:
         with backend.db.engine.connect() as connection:

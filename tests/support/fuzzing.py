@@ -18,7 +18,7 @@ class Listed(RouteContext):
 
 
 class Fuzzer:
-    """It calls the application directly, which starts no chores, and sees its exceptions."""
+    """It calls the application directly, which starts no tasks, and sees its exceptions."""
 
     def __init__(self, furnished):
         self.site, app = furnished, furnished.api.http.app

@@ -1,4 +1,4 @@
-"""A branch whose speeds a test decides, followed by the backend's chores and a scripted worker."""
+"""A branch whose speeds a test decides, followed by the backend's tasks and a scripted worker."""
 
 import random
 import textwrap
@@ -23,8 +23,8 @@ def noisy(*stretches, noise=0.005, seed=0):
 
 
 def run_chores(backend):
-    for chore in (detect, investigate, detect, notify, send_notices):
-        chore(backend)
+    for task in (detect, investigate, detect, notify, send_notices):
+        task(backend)
 
 
 class Branch:

@@ -19,7 +19,7 @@ def new_database(request, settings, tmp_path_factory):
             }
             there = settings.model_copy(update=own)
             db = open_database(there)
-            stack.callback(db.engine.dispose)
+            stack.callback(db.close)
             return there, db
 
         yield make

@@ -70,15 +70,15 @@ def test_a_chore_that_keeps_failing_has_no_last_success(api, backend):
         tries.append(1)
         raise RuntimeError("It fails.")
 
-    chores = TaskRunner(
+    tasks = TaskRunner(
         backend, [PeriodicTask("sound", 0, lambda _: None), PeriodicTask("failing", 0, failing)]
     )
     name, started = "chore_last_success_timestamp_seconds", time.time()
-    chores.start()
+    tasks.start()
     try:
         wait_for(lambda: len(tries) > 1 and scrape(api.http)[name, "sound"] > started)
     finally:
-        chores.stop()
+        tasks.stop()
     assert scrape(api.http)[name, "failing"] == 0
 
 

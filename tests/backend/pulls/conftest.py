@@ -11,7 +11,7 @@ from tests.support.github import signed
 
 
 class Site:
-    """Project `p` on the GitHub stand-in, with its chores done when a test says so."""
+    """Project `p` on the GitHub stand-in, with its tasks done when a test says so."""
 
     def __init__(self, backend, api, repo, github):
         self.backend, self.api, self.repo, self.github = backend, api, repo, github
@@ -45,9 +45,9 @@ class Site:
         for event, body in deliveries:
             headers = signed(event, body, guid=guid)
             assert self.api.http.post("/webhooks/p", content=body, headers=headers).is_success
-        self.chores()
+        self.tasks()
 
-    def chores(self):
+    def tasks(self):
         watch(self.backend)
         send_reports(self.backend)
 
@@ -56,18 +56,18 @@ class Site:
         send_reports(self.backend)
 
     def later(self):
-        """Does the chores as if every wait were over."""
+        """Does the tasks as if every wait were over."""
         with self.backend.db.write() as session:
             session.execute(update(Project).values(forge_paused_until=None))
             session.execute(update(Report).values(send_at=now()))
             session.execute(update(Delivery).values(try_at=now()))
-        self.chores()
+        self.tasks()
 
     def measure(self, speed=100, pool="cpu", **fields):
         """Does the pool's next job. Master's speed is 100."""
         result = (compared(100, speed) if speed else {}) | fields
         order = ScriptedWorker(self.api, pool).work(lambda order, case: result)
-        self.chores()
+        self.tasks()
         return order
 
     def project(self):

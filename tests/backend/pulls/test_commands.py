@@ -162,5 +162,5 @@ def test_accepting_takes_a_writer_and_a_reason_and_lasts_for_one_push(site, gith
     path = "/api/projects/p/pulls/1/accept"
     assert site.api.http.post(path, json={"reason": "Fine", "head": head}).status_code == 409
     site.api.post(path, reason="Fine", head=second)
-    site.chores()
+    site.tasks()
     assert github.status(second)[0] == "success"

@@ -87,7 +87,7 @@ def test_each_pool_has_its_own_status_and_a_failed_build_is_an_error(site, githu
 
     worker = ScriptedWorker(site.api, "big")
     worker.send(worker.claim(), "end", state="failed", error=f"{'Long ' * 99}\n``` @all")
-    site.chores()
+    site.tasks()
     state, description = github.status(head, "big")
     assert (state, len(description)) == ("error", 140)
     assert "\n``` @all\n````" in site.report()

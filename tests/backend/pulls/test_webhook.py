@@ -10,7 +10,7 @@ def test_githubs_own_test_vector_is_accepted(site, github):
     headers = {"X-Hub-Signature-256": f"sha256={digest}", "X-GitHub-Event": "push"}
 
     reply = site.api.http.post("/webhooks/p", content=b"Hello, World!", headers=headers)
-    site.chores()
+    site.tasks()
 
     assert reply.status_code == 202
     (delivery,) = site.deliveries()
@@ -29,7 +29,7 @@ def test_a_forged_signature_stores_nothing(site, github):
     ]
     for headers in forgeries:
         assert site.api.http.post("/webhooks/p", content=body, headers=headers).status_code == 401
-    site.chores()
+    site.tasks()
     assert (site.deliveries(), site.runs()) == ([], [])
 
 
@@ -42,7 +42,7 @@ def test_a_form_is_answered_first_and_worked_on_afterwards(site, github):
 
     assert site.api.http.post("/webhooks/p", content=form, headers=headers).status_code == 202
     assert (github.requests, site.deliveries()[0]["state"]) == ([], "waiting")
-    site.chores()
+    site.tasks()
     assert site.runs() == [(head, site.master, "queued")]
     assert site.deliveries()[0]["outcome"] == "Pull request 1: started run 1"
 

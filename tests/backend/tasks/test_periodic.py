@@ -14,14 +14,14 @@ from tests.support.services import wait_for
 def test_two_servers_never_do_a_chore_at_once_and_a_failure_is_tried_again(backend):
     busy, overlaps, tries = threading.Lock(), [], []
 
-    def chore(_):
+    def task(_):
         overlaps.append(not busy.acquire(blocking=False))
         threading.Event().wait(0.6)
         busy.release()
         tries.append(1)
         raise RuntimeError("it always fails")
 
-    servers = [TaskRunner(backend, [PeriodicTask("test", 0, chore)]) for _ in range(2)]
+    servers = [TaskRunner(backend, [PeriodicTask("test", 0, task)]) for _ in range(2)]
     for server in servers:
         server.start()
     wait_for(lambda: len(tries) >= 2)
@@ -39,10 +39,10 @@ def test_making_up_for_an_outage_is_tried_again_before_the_chore_goes_on(backend
 
     with backend.db.write() as session:
         session.add(TaskLease(name="test", free_at=now() - timedelta(hours=1)))
-    chores = TaskRunner(backend, [PeriodicTask("test", 0, lambda _: calls.append("do"), make_up)])
-    chores.start()
+    tasks = TaskRunner(backend, [PeriodicTask("test", 0, lambda _: calls.append("do"), make_up)])
+    tasks.start()
     wait_for(lambda: "do" in calls)
-    chores.stop()
+    tasks.stop()
     assert calls[:3] == ["make up", "make up", "do"]
 
 
@@ -51,9 +51,9 @@ def test_a_server_that_was_away_for_days_blames_no_worker_for_it(api, backend, r
     api.add_project(repo)
     running, waiting = api.start_run("master"), api.start_run("master", pools=["gpu"])
     ScriptedWorker(api).claim()
-    long_ago, chores = now() - timedelta(days=3), TaskRunner(backend, TASKS)
+    long_ago, tasks = now() - timedelta(days=3), TaskRunner(backend, TASKS)
     with backend.db.write() as session:
-        session.add_all(TaskLease(name=chore.name, free_at=long_ago) for chore in TASKS)
+        session.add_all(TaskLease(name=task.name, free_at=long_ago) for task in TASKS)
         session.execute(update(Job).values(lease_until=long_ago))
         session.execute(update(Run).values(created_at=long_ago))
 
@@ -63,7 +63,7 @@ def test_a_server_that_was_away_for_days_blames_no_worker_for_it(api, backend, r
                 minutes=5
             )
 
-    chores.start()
+    tasks.start()
     wait_for(all_done)
-    chores.stop()
+    tasks.stop()
     assert [api.run(run)["state"] for run in (running, waiting)] == ["running", "queued"]

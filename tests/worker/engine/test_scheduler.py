@@ -6,15 +6,15 @@ from paceline_worker.engine.process_group import turn_count
 from tests.support.comparing import benchmarks, compare, on_both_sides, verdicts
 
 
-def compare_sides(paceline, repo, project_file, runner, *options):
+def compare_sides(paceline, repo, project_file, bench, *options):
     """`side.HEAD` tells the benchmark which side it is on."""
-    repo.commit({"paceline.toml": project_file, "bench.py": runner, "side.py": "HEAD = False"})
+    repo.commit({"paceline.toml": project_file, "bench.py": bench, "side.py": "HEAD = False"})
     repo.write({"side.py": "HEAD = True"})
     return compare(paceline, repo, "HEAD", *on_both_sides(), *options)
 
 
 def test_a_case_that_raises_crashes_or_hangs_fails_alone(paceline, repo):
-    runner = """
+    bench = """
         import ctypes, sys, time
         from side import HEAD
 
@@ -52,7 +52,7 @@ def test_a_case_that_raises_crashes_or_hangs_fails_alone(paceline, repo):
     names = ("fine", "raises", "crashes", "exits", "stepless", "lazy", "skips", "lost", "added")
     project_file = benchmarks(*names) + benchmarks("hangs", extra="timeout = 1")
 
-    report = compare_sides(paceline, repo, project_file, runner)
+    report = compare_sides(paceline, repo, project_file, bench)
 
     reasons = {name: case["reason"] for name, case in report["by_name"].items()}
     assert report["exit"] == 1
@@ -72,7 +72,7 @@ def test_a_case_that_raises_crashes_or_hangs_fails_alone(paceline, repo):
 
 
 def test_outputs_are_same_changed_or_unchecked(paceline, repo):
-    runner = """
+    bench = """
         import os, random, time
         from side import HEAD
 
@@ -89,14 +89,14 @@ def test_outputs_are_same_changed_or_unchecked(paceline, repo):
             return giving(os.urandom(8))
         """
 
-    report = compare_sides(paceline, repo, benchmarks("rounded", "wrong", "unrepeatable"), runner)
+    report = compare_sides(paceline, repo, benchmarks("rounded", "wrong", "unrepeatable"), bench)
 
     outputs = [case["output"] for case in report["cases"]]
     assert (report["exit"], outputs) == (1, ["same", "changed", "unchecked"])
 
 
 def test_steps_of_10_microseconds_are_told_apart(paceline, repo):
-    runner = """
+    bench = """
         from time import perf_counter
         from side import HEAD
 
@@ -108,7 +108,7 @@ def test_steps_of_10_microseconds_are_told_apart(paceline, repo):
             return step
         """
 
-    (case,) = compare_sides(paceline, repo, benchmarks("tiny"), runner)["cases"]
+    (case,) = compare_sides(paceline, repo, benchmarks("tiny"), bench)["cases"]
 
     assert case["verdict"] == "slower"
     assert 0.01 <= case["base_figures"]["median_ms"] < case["head_figures"]["median_ms"]
@@ -120,7 +120,7 @@ def test_long_steps_take_fewer_turns(seconds, turns):
 
 
 def test_a_spinning_side_is_stopped_while_it_waits(paceline, repo, tmp_path):
-    runner = f"""
+    bench = f"""
         import os, pathlib, threading, time
         import psutil
         from side import HEAD
@@ -143,14 +143,14 @@ def test_a_spinning_side_is_stopped_while_it_waits(paceline, repo, tmp_path):
             return step
         """
 
-    compare_sides(paceline, repo, benchmarks("spinner"), runner, "--budget", "0.1s")
+    compare_sides(paceline, repo, benchmarks("spinner"), bench, "--budget", "0.1s")
 
     for head in (False, True):
         assert "stopped" in (tmp_path / f"seen-{head}").read_text().split()[-3:]
 
 
 def test_sides_too_large_together_alternate_and_one_too_large_alone_is_killed(paceline, repo):
-    runner = """
+    bench = """
         import time
         from side import HEAD
 
@@ -164,7 +164,7 @@ def test_sides_too_large_together_alternate_and_one_too_large_alone_is_killed(pa
         """
     options = ("--memory", "160MB")
 
-    cases = compare_sides(paceline, repo, benchmarks("large", "huge"), runner, *options)["by_name"]
+    cases = compare_sides(paceline, repo, benchmarks("large", "huge"), bench, *options)["by_name"]
 
     assert (cases["large"]["method"], cases["large"]["output"]) == ("alternating", "same")
     assert "didn't fit in memory" in cases["large"]["reason"]

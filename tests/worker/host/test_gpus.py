@@ -24,8 +24,8 @@ def gpus(tmp_path):
 
 @pytest.mark.parametrize(("visible", "taken"), [("1", []), ("GPU-b", []), ("0,1", ["GPU-aaaa"])])
 def test_a_job_gets_a_free_visible_gpu(paceline, repo, gpus, tmp_path, visible, taken):
-    runner = stand_in.BENCH + RECORD.format(folder=tmp_path)
-    repo.commit({"paceline.toml": PROJECT_FILE, "bench.py": runner})
+    bench = stand_in.BENCH + RECORD.format(folder=tmp_path)
+    repo.commit({"paceline.toml": PROJECT_FILE, "bench.py": bench})
     gpus.add_tenant("GPU-bbbb", os.getpid())
     variables = gpus.variables | {"CUDA_VISIBLE_DEVICES": visible}
 
@@ -46,8 +46,8 @@ def test_a_job_gets_a_free_visible_gpu(paceline, repo, gpus, tmp_path, visible, 
 
 
 def test_a_gpu_job_never_runs_on_the_cpu(paceline, repo, gpus):
-    runner = "def falls_back(device): return int\ndef deviceless(): return int"
-    repo.commit({"paceline.toml": benchmarks("falls_back", "deviceless"), "bench.py": runner})
+    bench = "def falls_back(device): return int\ndef deviceless(): return int"
+    repo.commit({"paceline.toml": benchmarks("falls_back", "deviceless"), "bench.py": bench})
 
     report = compare(paceline, repo, "--pool", "gpu", *on_both_sides(), **gpus.variables)
 
