@@ -8,7 +8,6 @@ import subprocess
 
 import hypothesis
 import pytest
-from fastapi.testclient import TestClient
 from hypothesis.configuration import set_hypothesis_home_dir
 from uv import find_uv_bin
 
@@ -18,6 +17,7 @@ from paceline_backend.context import open_backend, open_database
 from paceline_core.settings import Settings
 from tests.support import order, reuse, slow
 from tests.support.api import ADMIN_TOKEN, Api
+from tests.support.in_process import Client, routes_run_directly
 from tests.support.processes import Paceline, running_fork_server
 from tests.support.repos import Repo
 from tests.support.services import running_postgres, running_redis
@@ -153,10 +153,10 @@ def backend(request, settings, migrated_home, shared_statements):
 @pytest.fixture(scope="session")
 def shared_routers(tmp_path_factory):
     own = Settings(home=tmp_path_factory.mktemp("model"), database_url=None, broker_url=None)
-    with contextlib.closing(open_backend(own)) as backend, reuse.shared_event_loop():
+    with contextlib.closing(open_backend(own)) as backend, routes_run_directly():
         yield reuse.SharedRouters(create_app(backend))
 
 
 @pytest.fixture
 def api(backend, shared_routers):
-    return Api(TestClient(shared_routers.lend_to(create_app(backend))))
+    return Api(Client(shared_routers.lend_to(create_app(backend))))

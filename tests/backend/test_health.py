@@ -1,9 +1,8 @@
 import contextlib
 
-from fastapi.testclient import TestClient
-
 from paceline_backend.app import create_app
 from paceline_backend.context import open_backend
+from tests.support.in_process import Client
 from tests.support.services import running_postgres
 
 
@@ -11,7 +10,7 @@ def test_health_and_metrics_follow_the_database_down_and_up(settings):
     with running_postgres() as postgres:
         settings.database_url = postgres.new_database()
         with contextlib.closing(open_backend(settings)) as backend:
-            http = TestClient(create_app(backend))
+            http = Client(create_app(backend))
             assert http.get("/healthz").json() == {"status": "ok"}
             postgres.stop()
             assert http.get("/healthz").status_code == 503

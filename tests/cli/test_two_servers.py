@@ -25,6 +25,7 @@ TaskRunner(backend, TASKS).start()
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+@pytest.mark.slow
 def test_servers_that_start_at_once_migrate_once_and_make_one_admin_token(paceline, request, kind):
     if kind == "postgres":
         url = request.getfixturevalue("postgres").new_database()

@@ -12,6 +12,7 @@ import sys
 
 # Not the backend nor the fleet: their libraries take long, and few commands want them.
 _PACKAGES = ("paceline_core", "paceline_worker", "paceline_cli")
+_IMPORTED_LATE = ("scipy.special", "charset_normalizer")
 _NOT_IMPORTED = ("__main__", "harness", "suites", "supervisor", "fleet")
 
 
@@ -38,6 +39,8 @@ def _serve(listener):
 
     for package in _PACKAGES:
         _import_all(package)
+    for library in _IMPORTED_LATE:
+        __import__(library)
     gc.freeze()  # Or each fork would copy all of its memory to collect garbage.
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
         line, _ = listener.accept()

@@ -5,7 +5,7 @@ from fastapi.routing import iter_route_contexts
 from paceline_backend.tasks.poll import watch
 from tests.support.api import ScriptedWorker, compared
 from tests.support.github import signed
-from tests.support.histories import noisy, run_chores
+from tests.support.histories import noisy, run_tasks
 
 
 def routes_of(app):
@@ -38,7 +38,7 @@ class Furnished:
         api.add_project(name="posted")
         for name in ("lstm", "gru"):
             api.post_values(noisy((100, 20), (90, 10)), name, "posted")
-        run_chores(backend)
+        run_tasks(backend)
         self.hold_a_job()
 
     def hold_a_job(self):

@@ -6,11 +6,11 @@ from urllib.parse import quote
 
 from fastapi.openapi.utils import get_openapi
 from fastapi.routing import RouteContext
-from fastapi.testclient import TestClient
 
 from paceline_backend.web.rate_limit import AuthRateLimiter
 from tests.support.api import bearer
 from tests.support.furnished import routes_of
+from tests.support.in_process import Client
 
 
 class Listed(RouteContext):
@@ -22,7 +22,7 @@ class Fuzzer:
 
     def __init__(self, furnished):
         self.site, app = furnished, furnished.api.http.app
-        self.http = TestClient(app, headers=furnished.api.http.headers, follow_redirects=False)
+        self.http = Client(app, headers=furnished.api.http.headers, follow_redirects=False)
         routes = [Listed(**vars(route)) for route in routes_of(app).values()]
         self.document = get_openapi(title="With pages", version="0", routes=routes)
         self.faults = {}
@@ -44,7 +44,7 @@ class Fuzzer:
         if "/imports" not in path or not isinstance(body, bytes):
             body = json.dumps(self._aimed_at_ourselves(body), default=repr)
         # Else wrong tokens would soon be refused unread.
-        self.http.app.state.failures = AuthRateLimiter()
+        self.http.app.state.auth_limiter = AuthRateLimiter()
         try:
             status = fault = self.http.request(
                 method, url, content=body, headers=headers

@@ -22,7 +22,7 @@ def noisy(*stretches, noise=0.005, seed=0):
     return [level * draw.gauss(1, noise) for level, count in stretches for _ in range(count)]
 
 
-def run_chores(backend):
+def run_tasks(backend):
     for task in (detect, investigate, detect, notify, send_notices):
         task(backend)
 
@@ -58,9 +58,9 @@ class Branch:
         """Until there is nothing left to do. Returns the orders that it took."""
         orders = []
         while True:
-            run_chores(self.backend)
+            run_tasks(self.backend)
             if not (order := self.worker.claim()):
-                run_chores(self.backend)
+                run_tasks(self.backend)
                 if not (order := self.worker.claim()):
                     return orders
             orders.append(order)

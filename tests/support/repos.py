@@ -1,5 +1,6 @@
 """Throwaway git repositories, and a project whose speed a commit can set."""
 
+import contextlib
 import subprocess
 import textwrap
 
@@ -39,6 +40,7 @@ class Repo:
             "user.email=tester@example.invalid",
             "protocol.file.allow=always",
             "commit.gpgSign=false",
+            "maintenance.auto=false",
             "maintenance.auto=false",  # Or each commit starts another process.
         ]
         command = ["git", *(part for setting in settings for part in ("-c", setting)), *arguments]
@@ -58,6 +60,13 @@ class Repo:
         self.write(files or {})
         self.git("add", "--all")
         self.git("commit", "--quiet", "--allow-empty", "--message", message)
+        return self._head()
+
+    def _head(self):
+        """From the branch's own file where there is one, which saves starting git."""
+        with contextlib.suppress(OSError):
+            name = (self.path / ".git/HEAD").read_text().split()[-1]
+            return (self.path / ".git" / name).read_text().strip()
         return self.git("rev-parse", "HEAD")
 
     def start_project(self, extra=""):

@@ -2,8 +2,6 @@
 
 import contextlib
 
-from anyio.from_thread import start_blocking_portal
-from fastapi.testclient import TestClient
 from sqlalchemy import Engine, event
 
 
@@ -28,14 +26,6 @@ def shared_statements():
     event.listen(Engine, "engine_connect", share)
     yield
     event.remove(Engine, "engine_connect", share)
-
-
-@contextlib.contextmanager
-def shared_event_loop():
-    """Meanwhile, test clients use one loop and its threads, instead of new ones a request."""
-    with start_blocking_portal() as TestClient.portal:
-        yield
-    TestClient.portal = None
 
 
 class SharedRouters:

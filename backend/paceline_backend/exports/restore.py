@@ -24,7 +24,7 @@ def restore(db: Database, name: str) -> int:
     """Makes the tables as they were, fills them, and migrates. Returns the number of rows."""
     with reading(name) as reader:
         try:
-            tables = tables_at(reader.revision)
+            tables = dict(tables_at(reader.revision))
         except PacelineError:
             raise reader.too_new() from None
         try:

@@ -1,5 +1,7 @@
 """The tables of a revision. Migrations are asked, as the models know only the newest."""
 
+import functools
+from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import JSON, Column, MetaData, Table, Text, create_engine
@@ -7,7 +9,8 @@ from sqlalchemy import JSON, Column, MetaData, Table, Text, create_engine
 from paceline_backend.db.database import upgrade
 
 
-def tables_at(revision: str) -> dict[str, Table]:
+@functools.cache
+def tables_at(revision: str) -> Mapping[str, Table]:
     """By name, in types that both databases know. JSON is text here, to be moved as it is."""
     engine, made, plain = create_engine("sqlite://"), MetaData(), MetaData()
     try:

@@ -57,7 +57,7 @@ class ProjectMirror(Mirror):
                 f"The repository has no branch {self._project.branch!r}. "
                 f"It has: {', '.join(known[:10]) or 'none'}."
             ) from None
-        if not self.has("HEAD") or self.resolve("HEAD") != tip:
+        if self.run("symbolic-ref", "HEAD") != branch:
             self.run("symbolic-ref", "HEAD", branch)
         return tip
 

@@ -10,6 +10,8 @@ from paceline_core.git.repository import Repository
 from paceline_core.locks import locked
 
 _STALE_SECONDS = 60
+# A force-push must not take away a commit that has results or a waiting run.
+_CONFIG = "[gc]\npruneExpire = never\nautoDetach = false\n[uploadpack]\nallowAnySHA1InWant = true\n"
 
 
 class Mirror(Repository):
@@ -22,10 +24,8 @@ class Mirror(Repository):
             path.mkdir(parents=True, exist_ok=True)
             with locked(self._lock):
                 self.run("init", "--bare", "--quiet", "--template=")
-                # A force-push must not take away a commit that has results or a waiting run.
-                self.run("config", "gc.pruneExpire", "never")
-                self.run("config", "gc.autoDetach", "false")
-                self.run("config", "uploadpack.allowAnySHA1InWant", "true")
+                with (path / "config").open("a") as config:
+                    config.write(_CONFIG)
                 (path / "complete").touch()
 
     def fetch(self, url: str, *refspecs: str, variables: Mapping[str, str] | None = None) -> None:

@@ -1,6 +1,7 @@
 """Questions about a repository. Nothing here writes to it."""
 
 import fnmatch
+import functools
 import os
 import re
 from collections.abc import Sequence
@@ -15,6 +16,8 @@ from paceline_core.text import decode, printable
 
 SUBMODULE_MODE = "160000"
 SYMLINK_MODE = "120000"
+
+_remembered = functools.lru_cache(maxsize=32)(git)
 
 
 class UnknownRevisionError(PacelineError):
@@ -75,8 +78,8 @@ class Repository:
 
     def entries(self, commit: str) -> dict[str, Entry]:
         """Everything in a commit, by path."""
-        found = {}
-        for line in filter(None, self.run("ls-tree", "-rz", "--full-tree", commit).split("\0")):
+        found, listing = {}, self._read(commit, "ls-tree", "-rz", "--full-tree", commit)
+        for line in filter(None, os.fsdecode(listing).split("\0")):
             facts, _, path = line.partition("\t")
             mode, _, sha = facts.split()
             found[path] = Entry(mode, sha)
@@ -88,7 +91,10 @@ class Repository:
     def read_text(self, commit: str, path: str) -> str | None:
         """A file's text at a commit, or None if it has no such file."""
         request = os.fsencode(f"{commit}:{path}\n")
-        reply = git(self.path, "cat-file", "--batch", "--follow-symlinks", stdin=request)
+        arguments = ("cat-file", "--batch", "--follow-symlinks")
+        reply = self._read(commit, *arguments, stdin=request)
+        if reply.endswith(b" missing\n"):  # Perhaps only until the commit is fetched.
+            reply = git(self.path, *arguments, stdin=request)
         header, _, body = reply.partition(b"\n")
         if not re.fullmatch(rb"[0-9a-f]+ blob \d+", header):
             return None
@@ -154,6 +160,11 @@ class Repository:
             for key, path in values.items()
             if key.endswith(".path")
         }
+
+    def _read(self, commit: str, *arguments: str, stdin: bytes = b"") -> bytes:
+        """What lies at a full hash never changes, so git is asked only once."""
+        ask = _remembered if re.fullmatch("[0-9a-f]{40}", commit) else git
+        return ask(self.path, *arguments, stdin=stdin)
 
 
 def checkout_root(folder: Path) -> Path:

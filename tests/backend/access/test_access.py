@@ -1,7 +1,6 @@
 import re
 
 import pytest
-from fastapi.testclient import TestClient
 from sqlalchemy import select
 
 from paceline_backend.access.tokens import provide_tokens
@@ -9,11 +8,12 @@ from paceline_backend.db.models import Token
 from paceline_backend.web.rate_limit import AuthRateLimiter
 from paceline_core.errors import PacelineError
 from tests.support.api import ADMIN_TOKEN, bearer
+from tests.support.in_process import Client
 
 
 @pytest.fixture
 def stranger(api):
-    return TestClient(api.http.app, follow_redirects=False)
+    return Client(api.http.app, follow_redirects=False)
 
 
 def new_token(api, role):
@@ -89,7 +89,7 @@ def test_wrong_tokens_count_however_they_are_sent_and_only_for_their_address(api
         stranger.get("/api/tokens", headers={"Cookie": f"paceline=cookie-{number}"})
     refusal = stranger.post("/api/session", json={"token": ADMIN_TOKEN})
     assert (refusal.status_code, refusal.headers["retry-after"]) == (429, "60")
-    elsewhere = TestClient(api.http.app, client=("another address", 1))
+    elsewhere = Client(api.http.app, client=("another address", 1))
     assert elsewhere.post("/api/session", json={"token": ADMIN_TOKEN}).status_code == 200
 
 

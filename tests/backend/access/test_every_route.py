@@ -1,12 +1,12 @@
 """Who may call what. A route that isn't in the table fails the first test."""
 
 import pytest
-from fastapi.testclient import TestClient
 
 from paceline_backend.web.guards import COOKIE, CSRF_HEADER, csrf_for
 from paceline_core.wire import PROTOCOL, PROTOCOL_HEADER
 from tests.support.api import bearer
 from tests.support.furnished import routes_of
+from tests.support.in_process import Client
 
 pytestmark = pytest.mark.parametrize("backend", ["sqlite"], indirect=True)
 
@@ -117,9 +117,7 @@ def secrets(api):
 
 @pytest.fixture
 def call(api, furnished):
-    client = TestClient(
-        api.http.app, headers={PROTOCOL_HEADER: str(PROTOCOL)}, follow_redirects=False
-    )
+    client = Client(api.http.app, headers={PROTOCOL_HEADER: str(PROTOCOL)}, follow_redirects=False)
 
     def call(route, headers=None, body=None, **parameters):
         method, path = route.split()

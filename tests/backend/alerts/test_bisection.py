@@ -5,7 +5,7 @@ from sqlalchemy import update
 
 from paceline_backend.db.base import now
 from paceline_backend.db.models import Run
-from tests.support.histories import Branch, noisy, run_chores
+from tests.support.histories import Branch, noisy, run_tasks
 from tests.support.repos import Repo
 
 
@@ -115,7 +115,7 @@ def test_bisection_waits_when_the_days_budget_is_spent(api, backend, repo):
 def test_a_comparison_that_someone_waits_for_goes_before_a_bisection(branch, api, backend):
     branch.grow(100, 90)
     branch.measure(0, -1)
-    run_chores(backend)
+    run_tasks(backend)
     urgent = api.start_run(branch.shas[1], base=branch.shas[0])
     assert branch.worker.claim()["run"] == urgent
     assert branch.worker.claim()["run"] < urgent
@@ -124,7 +124,7 @@ def test_a_comparison_that_someone_waits_for_goes_before_a_bisection(branch, api
 def test_cancelling_a_comparison_ends_the_investigation_and_keeps_the_alert(branch, api, backend):
     branch.grow(100, 90)
     branch.measure(0, -1)
-    run_chores(backend)
+    run_tasks(backend)
     api.post(f"/api/runs/{branch.alerts()[0]['comparisons'][0]['run']}/cancel")
     assert branch.settle() == []
     (alert,) = branch.alerts()

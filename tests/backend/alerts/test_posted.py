@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.histories import noisy, run_chores
+from tests.support.histories import noisy, run_tasks
 
 
 class Feed:
@@ -15,7 +15,7 @@ class Feed:
         self.count += len(values)
         for name in names:
             self.api.post_values(values, name, commits=commits, **options)
-        run_chores(self.backend)
+        run_tasks(self.backend)
 
     def alerts(self):
         return self.api.items("/api/projects/p/alerts")
@@ -92,7 +92,7 @@ def test_excluding_bad_points_withdraws_their_alert(feed, api, backend):
     assert [alert["state"] for alert in feed.alerts()] == ["open"]
     for commit in ("c30", "c31", "c32"):
         api.post(f"/api/series/{api.series()['id']}/exclude", commit=commit)
-    run_chores(backend)
+    run_tasks(backend)
     assert (len(api.series()["points"]), feed.changes()) == (30, [])
     assert [alert["state"] for alert in feed.alerts()] == ["dismissed"]
 
@@ -101,7 +101,7 @@ def test_merging_converts_units_and_shows_a_step_at_the_rename(feed, api, backen
     feed.post(noisy((0.01, 20)), names=["old"], unit="s")
     feed.post(noisy((12, 10)), names=["new"], unit="ms")
     api.post(f"/api/series/{api.series('old')['id']}/merge", into=api.series("new")["id"])
-    run_chores(backend)
+    run_tasks(backend)
     (change,) = feed.changes()
     assert (change["commit"], change["label"]) == ("c20", "new")
     assert (change["before"], change["after"]) == pytest.approx((10, 12), rel=0.01)

@@ -2,7 +2,6 @@ import contextlib
 import shutil
 
 import pytest
-from fastapi.testclient import TestClient
 from sqlalchemy import delete, inspect, select, text
 from sqlalchemy.exc import IntegrityError
 
@@ -15,6 +14,7 @@ from paceline_backend.exports.lines import Writer
 from paceline_backend.exports.restore import restore
 from paceline_core.errors import PacelineError
 from tests.support.api import Api
+from tests.support.in_process import Client
 from tests.support.stocked import stock
 
 LATER_MIGRATION = """
@@ -57,7 +57,7 @@ def test_everything_moves_to_the_other_database_and_works_there(
 
     with contextlib.closing(open_backend(there, "http://testserver")) as moved:
         # Only the restored row lets the token in: these settings don't name it.
-        branch.api = branch.worker.api = Api(TestClient(create_app(moved)))
+        branch.api = branch.worker.api = Api(Client(create_app(moved)))
         branch.backend, runs = moved, branch.api.items("/api/projects/p/runs")
         branch.do(held)
         assert branch.api.run(held["run"])["state"] == "done"

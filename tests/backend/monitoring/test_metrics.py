@@ -3,7 +3,6 @@ import time
 from datetime import timedelta
 
 import pytest
-from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import event, update
 
@@ -13,6 +12,7 @@ from paceline_backend.db.base import now
 from paceline_backend.db.models import Notice, Project, Run, WorkerRow
 from paceline_backend.tasks.periodic import PeriodicTask, TaskRunner
 from tests.support.api import ScriptedWorker, bearer
+from tests.support.in_process import Client
 from tests.support.services import wait_for
 
 
@@ -58,7 +58,7 @@ def test_every_server_of_a_database_gives_the_same_queue(api, backend, repo):
         ("project_last_result_timestamp_seconds", "p"): pytest.approx(time.time(), abs=300),
     }
     with contextlib.closing(open_backend(backend.settings)) as second:
-        for http in (api.http, TestClient(create_app(second))):
+        for http in (api.http, Client(create_app(second))):
             found = scrape(http)
             assert {key: found[key] for key in expected} == expected
 
@@ -96,7 +96,7 @@ def test_trouble_with_other_services_shows(api, backend):
 
 def test_requests_are_counted_by_template_and_never_by_what_was_typed(api, caplog):
     api.http.app.get("/broken/{id}")(lambda id: 1 / 0)
-    http = TestClient(api.http.app, raise_server_exceptions=False)
+    http = Client(api.http.app, raise_app_exceptions=False)
     for path in ("/api/runs/7", "/api/runs/8", "/projects/typed", "/typed", "/broken/1"):
         http.get(path)
     http.request("TYPED", "/healthz")
@@ -123,7 +123,7 @@ def test_a_scrape_reads_no_table_that_grows_with_results(api, backend):
 
 def test_a_private_server_gives_metrics_only_to_a_reader(api, backend):
     reader = bearer(api.post("/api/tokens", name="prometheus", role="read")["token"])
-    stranger = TestClient(api.http.app)
+    stranger = Client(api.http.app)
     assert stranger.get("/metrics").status_code == 200
     backend.settings.private = True
     assert stranger.get("/metrics").status_code == 401

@@ -7,7 +7,7 @@ from sqlalchemy import update
 
 from paceline_backend.db.base import now
 from paceline_backend.db.models import Notice, Project
-from tests.support.histories import Branch, noisy, run_chores
+from tests.support.histories import Branch, noisy, run_tasks
 from tests.support.loopback import running_http_server
 
 
@@ -35,7 +35,7 @@ def test_an_alert_is_sent_once_however_many_series_and_points_follow(api, backen
     for count in (5, 10):
         for name in ("lstm", "gru"):
             api.post_values(noisy((100, 20), (90, count), noise=0), name)
-        run_chores(backend)
+        run_tasks(backend)
     (message,) = receiver.messages
     assert message["title"] == "p: lstm changed by -10.0%, with 1 other change"
     assert "gru on box" in message["message"]
@@ -44,7 +44,7 @@ def test_an_alert_is_sent_once_however_many_series_and_points_follow(api, backen
 def test_old_steps_of_an_imported_history_are_not_sent(api, backend, receiver):
     api.add_project(notify=[receiver.address])
     api.post_values(noisy((100, 20), (90, 80)))
-    run_chores(backend)
+    run_tasks(backend)
     assert (len(api.items("/api/projects/p/alerts")), receiver.messages) == (1, [])
 
 
@@ -62,10 +62,10 @@ def test_a_service_that_is_down_gets_it_later(api, backend, receiver):
     api.add_project(notify=[receiver.address])
     api.post_values(noisy((100, 20), (90, 10)))
     receiver.status = 503
-    run_chores(backend)
+    run_tasks(backend)
     receiver.status = 200
     change_all(backend, Notice, send_at=now())
-    run_chores(backend)
+    run_tasks(backend)
     assert len(receiver.messages) == 1
 
 
@@ -74,6 +74,6 @@ def test_each_silence_is_sent_once(api, backend, receiver):
     for commit in ("a", "b"):
         api.post_values([100], commits=[commit])
         change_all(backend, Project, last_data_at=now() - timedelta(days=4))
-        run_chores(backend)
-        run_chores(backend)
+        run_tasks(backend)
+        run_tasks(backend)
     assert [message["title"] for message in receiver.messages] == ["p: no new results"] * 2
