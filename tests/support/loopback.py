@@ -4,6 +4,8 @@ import contextlib
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support.slow import only_in_slow_tests
+
 
 @contextlib.contextmanager
 def running_http_server(answer):
@@ -11,6 +13,7 @@ def running_http_server(answer):
 
     `answer(method, target, headers, body)` returns the reply's status, body and headers.
     """
+    only_in_slow_tests("an HTTP server")
 
     class Handler(BaseHTTPRequestHandler):
         def respond(self):

@@ -1,5 +1,6 @@
 """Tells the tests that need a server, a browser or MXNet from those that `make quick` runs.
 
+A server is whatever listens on a port, the stand-ins for GitHub and others too.
 What can't be seen from outside a test takes `@pytest.mark.slow`. That is mostly the package index,
 which a project's `requirements` need, and its `build` too, for pip.
 """
@@ -16,16 +17,18 @@ _FIXTURES = {
     "mxnet2_python",
 }
 _CALLS = {"serve", "chromium", "running_postgres", "running_redis", "running_gitea"}
+_CALLS |= {"running_github", "running_git_server", "running_http_server", "stock"}
 
 _quick_test = None
 
 
 def is_slow(item):
-    """Whether it uses such a fixture, has a parameter that names one, or starts one itself."""
+    """Whether it, or a fixture of its, is or starts such a thing, or a parameter names one."""
     parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
     named = {word for value in parameters if isinstance(value, str) for word in value.split()}
-    calls = item.function.__code__.co_names
-    return bool(_FIXTURES & {*item.fixturenames, *named} or _CALLS & {*calls})
+    fixtures = [each[-1].func for each in item._fixtureinfo.name2fixturedefs.values()]
+    calls = {name for each in (item.function, *fixtures) for name in each.__code__.co_names}
+    return bool(_FIXTURES & {*item.fixturenames, *named} or _CALLS & calls)
 
 
 def note_running(item):
