@@ -40,7 +40,6 @@ class Repo:
             "user.email=tester@example.invalid",
             "protocol.file.allow=always",
             "commit.gpgSign=false",
-            "maintenance.auto=false",
             "maintenance.auto=false",  # Or each commit starts another process.
         ]
         command = ["git", *(part for setting in settings for part in ("-c", setting)), *arguments]

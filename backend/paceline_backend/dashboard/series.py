@@ -97,7 +97,7 @@ def _metrics(points: list[Point], chosen: str) -> dict[str, str]:
         name: metric.title
         for name, metric in _CHARTED.items()
         if name == chosen != "value"
-        or any(not metric.path or metric.read(details) is not None for details in measured)
+        or any(not metric.optional or metric.read(details) is not None for details in measured)
     }
 
 

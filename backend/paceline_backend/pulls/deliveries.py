@@ -1,7 +1,6 @@
 """Takes in a webhook's delivery, and reads it afterwards."""
 
 from collections.abc import Mapping
-from contextlib import closing
 
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
@@ -17,9 +16,8 @@ def store_delivery(
     backend: Backend, project: Project, body: bytes, headers: Mapping[str, str]
 ) -> bool:
     """False unless it is rightly signed. A repeat changes nothing, but retries one that failed."""
-    with closing(forge_of(project)) as forge:
-        if not (identity := forge.identify_delivery(body, headers)):
-            return False
+    if not (identity := forge_of(project).identify_delivery(body, headers)):
+        return False
     guid, event = identity
     with backend.db.write() as session:
         statement = insert(session, Delivery).on_conflict_do_update(
@@ -32,8 +30,9 @@ def store_delivery(
 
 
 def read_delivery(project: Project, name: str, body: bytes) -> Event:
-    with closing(forge_of(project)) as forge:
-        event = forge.read_event(name, body)
+    if not project.forge:
+        raise IrrelevantError("The project no longer has a forge.")
+    event = forge_of(project).read_event(name, body)
     tracked = event.ref == f"refs/heads/{project.branch}" or event.ref.startswith("refs/tags/")
     if event.pull is None and not tracked:
         raise IrrelevantError(f"{event.ref} isn't the tracked branch.")

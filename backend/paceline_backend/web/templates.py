@@ -15,7 +15,6 @@ from paceline_backend.projects.lookup import project_path
 from paceline_backend.web.assets import FRONTEND, asset_url
 from paceline_backend.web.guards import COOKIE, csrf_for
 from paceline_core import figures
-from paceline_core.model.cases import spell
 from paceline_core.report import html
 from paceline_core.report.tables import SYMBOLS, sides_table
 from paceline_core.text import plural, short_commit
@@ -45,7 +44,6 @@ _templates.filters.update(
     short=short_commit,
     plural=plural,
     table=html.table,
-    spell=spell,
     script_json=_script_json,
 )
 

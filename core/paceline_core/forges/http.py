@@ -30,15 +30,20 @@ class RestClient:
 
     def __init__(self, settings: ForgeSettings, root: str) -> None:
         self._settings, self._root = settings, settings.api_url + root
-        self._http = httpx.Client(
-            headers=self.headers | {"Authorization": f"Bearer {settings.token}"},
+
+    @functools.cached_property
+    def _http(self) -> httpx.Client:
+        """Made on first use: reading a webhook needs none, and mustn't fail on a proxy setting."""
+        return httpx.Client(
+            headers=self.headers | {"Authorization": f"Bearer {self._settings.token}"},
             timeout=httpx.Timeout(30, connect=5),
             verify=_tls(),
             follow_redirects=True,  # A renamed repository. The token never follows to another host.
         )
 
     def close(self) -> None:
-        self._http.close()
+        if "_http" in vars(self):
+            self._http.close()
 
     def _pages(self, path: str, *, linked: bool = True, state: str | None = None) -> Iterator[Any]:
         """Counts pages itself: links name the forge as it sees itself, which may be unreachable.

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from paceline_core import figures
+from paceline_core.results import Figures
 
 
 @dataclass(frozen=True)
@@ -15,12 +16,17 @@ class Metric:
     better: Literal["higher", "lower"]
     # Its keys in a side's `Figures` and a point's details. With none, it is the point's own value.
     path: tuple[str, ...] = ()
-    margin: float | None = None  # How much worse is no regression yet. None if it is only shown.
+    margin: float = 0  # The loss that `got_worse` lets pass, in the metric's own unit.
     show: Callable[[float], str] = figures.number
     heading: str | None = None  # Of its column in a report, if not `title`.
     table: Literal["resources", "int8"] = "resources"
     per_unit: float = 1  # How much of what is stored makes one `unit`.
     charted: bool = True
+
+    @property
+    def optional(self) -> bool:
+        """Whether a measured case may lack it."""
+        return bool(self.path) and not Figures.model_fields[self.path[0]].is_required()
 
     def read(self, stored: Mapping[str, Any]) -> float | None:
         for key in self.path[:-1]:
@@ -28,5 +34,4 @@ class Metric:
         return stored.get(self.path[-1])
 
     def got_worse(self, before: float, after: float) -> bool:
-        loss = before - after if self.better == "higher" else after - before
-        return self.margin is not None and loss > self.margin
+        return (before - after if self.better == "higher" else after - before) > self.margin

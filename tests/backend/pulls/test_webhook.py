@@ -112,3 +112,13 @@ def test_a_delivery_waits_for_a_forge_that_is_down_and_shows_no_secret(site, git
     site.later()
     assert site.runs()[-1] == (head, site.master, "queued")
     assert TOKEN not in str(site.measure())
+
+
+def test_a_delivery_that_waits_while_the_forge_is_removed_is_ignored(site, github):
+    event, body = github.open(site.commit("Slow"))
+    site.api.http.post("/webhooks/p", content=body, headers=signed(event, body))
+
+    site.api.call("PATCH", "/api/projects/p", {"forge": None})
+    site.tasks()
+
+    assert ([each["state"] for each in site.deliveries()], site.runs()) == (["ignored"], [])

@@ -59,3 +59,12 @@ def test_an_event_is_read_into_the_same_record_for_every_forge(forge, github):
     assert forge.read_event(*github.say(1, "Hello", "maintainer")).comment.body == "Hello"
     with pytest.raises(IrrelevantError, match="aren't used"):
         forge.read_event("star", b"{}")
+
+
+def test_reading_a_delivery_needs_no_connection_so_a_bad_proxy_setting_does_no_harm(
+    github, monkeypatch
+):
+    monkeypatch.setenv("ALL_PROXY", "unknown://127.0.0.1")
+
+    with closing(open_forge(ForgeSettings(**github.settings))) as forge:
+        assert forge.read_event(*github.opened).pull == 1

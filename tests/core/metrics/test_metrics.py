@@ -40,6 +40,12 @@ def test_only_a_loss_beyond_the_margin_is_worse(better, worse):
     assert [after for after in (7, 9, 10, 11, 13) if metric.got_worse(10, after)] == [worse]
 
 
+def test_only_what_every_measured_case_has_is_not_optional():
+    always = {name for name, metric in METRICS.items() if not metric.optional}
+
+    assert always == {"value", "raw", "median", "p95", "memory"}
+
+
 def test_a_registered_metric_gets_a_column_in_reports(monkeypatch):
     added = Metric("gain", "Gain", "×", "higher", ("speedup",))
     monkeypatch.setitem(METRICS, added.name, added)
