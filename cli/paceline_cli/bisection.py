@@ -1,5 +1,3 @@
-"""`paceline bisect`."""
-
 import dataclasses
 from pathlib import Path
 from typing import Annotated, Any

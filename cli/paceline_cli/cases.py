@@ -1,5 +1,3 @@
-"""`paceline cases`."""
-
 from pathlib import Path
 from typing import Annotated
 

@@ -1,5 +1,3 @@
-"""`paceline compare`."""
-
 from pathlib import Path
 from typing import Annotated
 

@@ -1,5 +1,3 @@
-"""`paceline detect`."""
-
 import json
 import sys
 from pathlib import Path

@@ -1,5 +1,3 @@
-"""`paceline doctor`."""
-
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated

@@ -1,5 +1,3 @@
-"""`paceline import`."""
-
 import contextlib
 import json
 import shutil

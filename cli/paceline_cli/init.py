@@ -1,5 +1,3 @@
-"""`paceline init`."""
-
 import contextlib
 import shutil
 from pathlib import Path

@@ -1,5 +1,3 @@
-"""`paceline project`."""
-
 from pathlib import Path
 from typing import Annotated, Any
 

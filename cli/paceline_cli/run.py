@@ -1,5 +1,3 @@
-"""`paceline run`."""
-
 import sys
 import time
 from typing import TYPE_CHECKING, Annotated, Any

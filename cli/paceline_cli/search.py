@@ -1,5 +1,3 @@
-"""`paceline search`."""
-
 import os
 import sys
 from pathlib import Path

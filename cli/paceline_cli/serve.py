@@ -1,5 +1,3 @@
-"""`paceline serve`."""
-
 from typing import Annotated
 
 from typer import Option

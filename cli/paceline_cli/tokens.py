@@ -1,5 +1,3 @@
-"""`paceline token`."""
-
 from typing import Annotated, Literal
 
 import typer

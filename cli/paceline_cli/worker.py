@@ -1,5 +1,3 @@
-"""`paceline worker` and `paceline worker add`."""
-
 import os
 import shlex
 import signal

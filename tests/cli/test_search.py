@@ -152,7 +152,10 @@ def test_the_page_needs_no_network_and_charts_every_timed_candidate(paceline, re
 def test_a_zoo_model_goes_by_name_and_a_floor_of_1_prunes_int8(paceline, tmp_path):
     only = ("--environment", "mxnet", "--shape", "N,4,8", "--min-fidelity", 1)
 
-    report = paceline.json("search", "lstm", *QUICK, *only, "--out", "lstm.zip")
+    # MXNet's int8 LSTM fails in its AVX-512 kernels, and would be pruned for that instead.
+    report = paceline.json(
+        "search", "lstm", *QUICK, *only, "--out", "lstm.zip", DNNL_MAX_CPU_ISA="AVX2"
+    )
 
     found = kinds(report)
     assert found["mxnet", "imperative", "fp32", None]["throughput"] > 0

@@ -100,18 +100,14 @@ class ProjectMirror(Mirror):
         """Apart, so that a short hash can't resolve to a submodule's commit."""
         return Mirror(self.path.with_name("submodules.git"))
 
-    def project_text(self, tip: str) -> str:
+    def benchmarks(self, tip: str) -> BenchmarkSnapshot:
         text = self._project.config or self.read_text(tip, FILE_NAME)
         if text is None:
             raise PacelineError(
                 f"Branch {self._project.branch} has no {FILE_NAME}. Commit one (`paceline init` "
                 "writes it), or store one with `paceline project set --config`."
             )
-        return text
-
-    def benchmarks(self, tip: str) -> BenchmarkSnapshot:
         origin = "config" if self._project.config else f"{FILE_NAME} on {self._project.branch}"
-        text = self.project_text(tip)
         return BenchmarkSnapshot(tip, parse(text, origin), text)
 
     def _fetch(self, *refspecs: str) -> None:

@@ -1,12 +1,13 @@
 """The cases of the built-in suites. The code that they run is in `paceline_worker.suites`."""
 
 from collections.abc import Collection, Iterator
-from typing import NamedTuple, cast
+from typing import Annotated, NamedTuple, cast
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from paceline_core.errors import PacelineError, did_you_mean
 from paceline_core.model.cases import Case, Device, Params, Size, combinations, spell
+from paceline_core.model.fields import Listed
 
 SUITES = ("rnn", "cnn", "quantized", "operators")
 
@@ -93,15 +94,8 @@ class SuiteOptions(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     only: list[str] = []
-    params: dict[str, list[JsonValue]] = {}
+    params: dict[str, Annotated[list[JsonValue], Listed]] = {}
     models: list[OwnModel] = []
-
-    @field_validator("params", mode="before")
-    @classmethod
-    def _lists_of_values(cls, params: object) -> object:
-        if not isinstance(params, dict):
-            return params
-        return {key: value if isinstance(value, list) else [value] for key, value in params.items()}
 
 
 def suite_cases(suite: str, size: Size, device: Device, options: SuiteOptions) -> list[Case]:

@@ -1,13 +1,13 @@
 """Which cases a project file asks for."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from paceline_core import limits
-from paceline_core.config.catalog import SuiteOptions, suite_cases
-from paceline_core.config.project_file import FILE_NAME, Benchmark, ProjectFile
+from paceline_core.config.kinds import KINDS
+from paceline_core.config.project_file import FILE_NAME, ProjectFile
 from paceline_core.errors import PacelineError
-from paceline_core.model.cases import Case, Size, combinations, refuse_idle_filters, select
+from paceline_core.model.cases import Case, Size, refuse_idle_filters, select
 
 
 def plan(
@@ -24,12 +24,7 @@ def _all_cases(project: ProjectFile, pool: str, size: Size) -> list[Case]:
     # Counted before they are made: a few long lists multiply into billions.
     _check_count(sum(math.prod(map(len, b.params.values())) for b in project.benchmark))
     device = project.measure.device(pool)
-    cases = [
-        case
-        for suite in dict.fromkeys(project.measure.suites)
-        for case in suite_cases(suite, size, device, project.suite.get(suite, SuiteOptions()))
-    ]
-    cases += [case for benchmark in project.benchmark for case in _cases_of(benchmark)]
+    cases = [case for kind in KINDS for case in kind.discover(project, device, size)]
     _check_count(len(cases))
     if not cases:
         raise PacelineError(
@@ -48,22 +43,4 @@ def _check_count(count: int) -> None:
         raise PacelineError(
             f"{FILE_NAME} makes {count:,} cases, past the limit of {limits.CASES:,}. "
             "Shorten the lists in `params`."
-        )
-
-
-def _cases_of(benchmark: Benchmark) -> Iterator[Case]:
-    for params in combinations(benchmark.params):
-        samples = params.get("batch", benchmark.samples)
-        if isinstance(samples, bool) or not isinstance(samples, int | float) or samples <= 0:
-            raise PacelineError(
-                f"{FILE_NAME}: params.batch of {benchmark.name!r} counts the samples in a step, "
-                f"so it must be a positive number, not {samples!r}."
-            )
-        yield Case(
-            name=benchmark.name,
-            params=params,
-            run=benchmark.run,
-            samples=samples,
-            tolerance=benchmark.tolerance,
-            timeout=benchmark.timeout,
         )

@@ -7,7 +7,7 @@ from typing import Protocol, cast
 from paceline_core.errors import PacelineError
 from paceline_core.importers.findings import Findings
 from paceline_core.importers.formats import asv
-from paceline_core.importers.source import WINDOWS_1252, CellError, Options, Progress, Source
+from paceline_core.importers.source import WINDOWS_1252, Options, Progress, Source
 
 
 class Format(Protocol):
@@ -64,7 +64,5 @@ def _read_file(source: Source, found: Findings) -> None:
     found.format = fitting.TITLE
     if source.encoding == WINDOWS_1252:
         found.note("The file isn't UTF-8, so it was read as Windows-1252.")
-    try:
+    with source.at():
         fitting.read(source, found)
-    except CellError as error:
-        raise source.refusal(error) from error

@@ -63,6 +63,14 @@ class Source:
     def refusal(self, problem: object, line: int | None = None) -> PacelineError:
         return PacelineError(f"{self.name}{f', line {line}' if line else ''}: {problem}")
 
+    @contextlib.contextmanager
+    def at(self, line: int | None = None) -> Iterator[None]:
+        """Turns the fault of a cell into a refusal of the file."""
+        try:
+            yield
+        except CellError as error:
+            raise self.refusal(error, line) from error
+
     def lines(self) -> Iterator[str]:
         """With their ends as they are, and without colour codes."""
         with self._open(newline="") as stream:

@@ -121,10 +121,8 @@ def _read_report(
     source: Source, descriptions: dict[str, _Description], shared: Params, found: Findings
 ) -> None:
     report, options = source.parsed(_Report), source.options
-    try:
+    with source.at():
         time = read_time(str(report.date)) if report.date else None
-    except CellError as error:
-        raise source.refusal(error) from error
     machine = options.machine or report.params.get("machine")
     for name, raw in report.results.items():
         description = descriptions.get(name, _Description())

@@ -4,7 +4,7 @@ import re
 
 from paceline_core.importers.cells import NumberReader
 from paceline_core.importers.findings import Findings
-from paceline_core.importers.source import CellError, Source
+from paceline_core.importers.source import Source
 from paceline_core.model.cases import Params
 from paceline_core.model.units import THROUGHPUT
 
@@ -35,8 +35,6 @@ def read(source: Source, found: Findings) -> None:
             named = {"device": context["device"].lower(), "dtype": dtype.lower()}
             params: Params = {"batch": int(batch)}
             params |= {key: value for key, value in named.items() if value}
-            try:
+            with source.at(number):
                 series = found.series(context["network"], params, THROUGHPUT, options.machine)
                 found.add(series, numbers.read(speed)[0], options.commit)
-            except CellError as error:
-                raise source.refusal(error, number) from error

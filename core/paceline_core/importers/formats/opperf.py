@@ -6,7 +6,7 @@ from paceline_core.importers.cells import NumberReader, heading
 from paceline_core.importers.columns import choose_columns
 from paceline_core.importers.findings import Findings
 from paceline_core.importers.formats.markdown import MarkdownTable, find_tables
-from paceline_core.importers.source import CellError, Source
+from paceline_core.importers.source import Source
 from paceline_core.model.cases import Params
 
 TITLE = "opperf table"
@@ -47,9 +47,7 @@ def _read_table(source: Source, table: MarkdownTable, found: Findings) -> None:
                 params["phase"] = phase[1]
             else:
                 params["column"] = each.title
-            try:
+            with source.at(line):
                 value, unit = numbers.read(cells[column])
                 series = found.series(cells[0], params, unit or each.unit or "", options.machine)
                 found.add(series, value, options.commit)
-            except CellError as error:
-                raise source.refusal(error, line) from error

@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from paceline_core.importers.cells import NumberReader
 from paceline_core.importers.findings import Findings, median_and_spread
-from paceline_core.importers.source import CellError, Source
+from paceline_core.importers.source import Source
 from paceline_core.model.units import THROUGHPUT
 from paceline_core.text import plural
 
@@ -48,10 +48,8 @@ def _speeds(source: Source, reports: list[tuple[int, str]], found: Findings) -> 
     numbers = NumberReader(lambda: (text for _, text in reports), source.options.decimal)
     speeds = []
     for line, text in reports:
-        try:
+        with source.at(line):
             speed, _ = numbers.read(text)
-        except CellError as error:
-            raise source.refusal(error, line) from error
         if 0 < speed < math.inf:
             speeds.append(speed)
         else:
