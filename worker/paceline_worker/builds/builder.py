@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from paceline_core.config.benchmark_snapshot import BenchmarkSnapshot
@@ -80,8 +81,8 @@ class Builder(Environments):
         variables = activated(self._inherited, python, root, recipe)
         paths = [root / path for path in recipe.path]
         build = Build(commit, python, root, paths, variables, scratch, unbuilt, self._user, inputs)
-        self.made[commit] = build
-        return build
+        self.made[commit] = replace(build, shared=benchmark_files)
+        return self.made[commit]
 
     def _environment(self, spec: BuildSpec, folder: Path, private: bool) -> Path:
         """Returns the environment's Python, and puts a built checkout, if any, in `folder/src`."""

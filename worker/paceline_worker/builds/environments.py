@@ -2,13 +2,14 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from paceline_core.config.project_file import Recipe
+from paceline_core.git.repository import Entry
 from paceline_core.settings import Settings
 from paceline_core.text import short_commit
 from paceline_worker.builds.cache import Cache, Cached
@@ -36,6 +37,7 @@ class Build:
     installed_first: bool = False  # Whether `paths` come after the interpreter's own packages.
     user: User | None = None  # Who runs it, if not the worker's own user.
     inputs: list[str] | None = None  # What of the checkout its build may read; None if no build.
+    shared: Mapping[str, Entry] = field(default_factory=dict)  # The benchmark files.
 
 
 class Environments(contextlib.ExitStack):

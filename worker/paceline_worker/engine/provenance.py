@@ -8,7 +8,7 @@ from paceline_core.errors import PacelineError
 from paceline_core.git.mirror import Mirror
 from paceline_core.results import Origin, SideName
 from paceline_worker.builds.environments import Build
-from paceline_worker.builds.trees import differences
+from paceline_worker.engine.changes import Changes
 
 _SOURCE_FOLDERS = ("", "src/", "python/", "lib/")
 
@@ -21,9 +21,8 @@ class Provenance:
         self._modules: dict[SideName, dict[str, Origin]] = {name: {} for name in builds}
         self._frameworks: set[str] = set()
         self._files = set(mirror.entries(builds["head"].commit))
-        self._changed: set[str] = set()
-        if "base" in builds:
-            self._changed = set(differences(mirror, builds["base"].commit, builds["head"].commit))
+        self.changes = Changes(builds, mirror)
+        self._changed = self.changes.paths
 
     def add(self, reports: Mapping[SideName, Mapping[str, Any]]) -> None:
         """Takes in what set-ups reported. Raises if a change between the commits was missed."""

@@ -1,4 +1,4 @@
-"""One round of a comparison: timing its cases, or profiling them."""
+"""One round of a comparison."""
 
 import contextlib
 import random
@@ -8,7 +8,6 @@ from pathlib import Path
 
 from paceline_core.model.cases import Case
 from paceline_core.results import SideName
-from paceline_core.statistics.operators import attribute
 from paceline_worker.engine.long_rounds import Horizon, LongRound
 from paceline_worker.engine.metrics import Readings
 from paceline_worker.engine.outputs import read_output
@@ -79,36 +78,13 @@ class ComparisonRound:
         if samples.alternating or samples.wide or not samples.is_timed:
             self._group.close()
 
-    def profile(self, samples: CaseSamples) -> None:
-        """Fills in the operators behind a change. The launch must have been for profiling."""
-        group, running = self._group, samples.running
-        profiles: dict[SideName, dict[str, float]] = {}
-        count = None
-        if samples.estimate().cause in ("uneven", "clock"):  # It has to meet the slow steps.
-            count = max(len(each.long.blocks) for each in samples.sides["head"].rounds if each.long)
-        for sides in [[name] for name in running] if samples.alternating else [running]:
-            with self._loaded(samples.case, dict.fromkeys(sides)) as ready:
-                for name in sides:
-                    group.ask({name: {"do": "start_profile"}})
-                seconds = {name: reply["seconds"] for name, reply in ready.items()}
-                turns = group.take_turns(seconds, count)
-                for name, reply in group.ask({n: {"do": "stop_profile"} for n in sides}).items():
-                    profiles[name] = {
-                        operator: 1000 * seconds / turns[name].steps
-                        for operator, seconds in reply["seconds"].items()
-                    }
-        if samples.wide:
-            group.close()
-        ratio = samples.profiled_log_ratio()
-        samples.operators = attribute(profiles["base"], profiles["head"], ratio)
-
     def _time_together(
         self, samples: CaseSamples, sides: Sequence[SideName], plan: LongRound | None
     ) -> None:
         group, done = self._group, len(samples.sides[sides[0]].rounds)
         wanted = samples.paired and done < _OUTPUT_ROUNDS
         files = {name: str(self._builds[name].scratch / "output") for name in sides if wanted}
-        with self._loaded(samples.case, files or dict.fromkeys(sides), logged=done == 0) as ready:
+        with self.loaded(samples.case, files or dict.fromkeys(sides), logged=done == 0) as ready:
             self._provenance.add({name: reply["modules"] for name, reply in ready.items()})
             if any(reply["used_up"] for reply in ready.values()):
                 raise _UsedUpError
@@ -148,7 +124,7 @@ class ComparisonRound:
     def _read_together(self, samples: CaseSamples, sides: Sequence[SideName]) -> None:
         if first := not samples.sides[sides[0]].rounds:
             self._provenance.refuse_installed_copies()
-        with self._loaded(samples.case, dict.fromkeys(sides), logged=first) as ready:
+        with self.loaded(samples.case, dict.fromkeys(sides), logged=first) as ready:
             self._provenance.add({name: reply["modules"] for name, reply in ready.items()})
             turns = take_readings(self._group, samples.case, sides, first_round=first)
         for name in sides:
@@ -160,7 +136,7 @@ class ComparisonRound:
         return self._group.ask({name: {"do": "latest_output"} for name in sides})
 
     @contextlib.contextmanager
-    def _loaded(
+    def loaded(
         self, case: Case, output_files: Mapping[SideName, str | None], *, logged: bool = False
     ) -> Iterator[dict[SideName, Reply]]:
         """Keeps a case set up on the sides named, and gives what their set-ups replied."""

@@ -12,6 +12,7 @@ from paceline_worker.engine.budget import can_afford
 from paceline_worker.engine.long_rounds import Horizon
 from paceline_worker.engine.process import LaunchOptions, Problem
 from paceline_worker.engine.process_group import CaseError, Resources
+from paceline_worker.engine.profiling import profile
 from paceline_worker.engine.provenance import Provenance
 from paceline_worker.engine.rounds import ComparisonRound
 from paceline_worker.engine.samples import CaseSamples, SideSamples
@@ -117,7 +118,7 @@ class RoundScheduler:
             group.deadline = time.monotonic() + self._profiling_left
             for samples in cases:
                 try:
-                    this_round.profile(samples)
+                    profile(this_round, group, samples)
                 except CaseError as error:  # The verdict stands without its operators.
                     reasons = "; ".join(problem.reason for problem in error.problems.values())
                     self._watcher.log(f"Couldn't profile {samples.case.label}: {reasons}\n")
