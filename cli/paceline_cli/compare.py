@@ -11,6 +11,7 @@ from paceline_cli.progress import showing_progress
 from paceline_core.errors import PacelineError
 from paceline_core.report.summary import summary_of
 from paceline_core.report.tables import Grouping
+from paceline_core.results import SideName
 from paceline_core.settings import load_settings
 
 OwnPython = Annotated[
@@ -23,6 +24,9 @@ def compare(
     head: Annotated[str | None, Argument(help="Default: the working tree.")] = None,
     repo: options.Repo = Path(),
     filters: options.Filters = None,
+    affected: Annotated[
+        bool, typer.Option("--affected", help="Time only the cases that can run changed code.")
+    ] = False,
     size: options.SizeOption = None,
     pool: options.Pool = None,
     threads: options.Threads = None,
@@ -68,8 +72,7 @@ def compare(
     with showing_progress(verbose) as watcher:
         for note in workspace.assumptions:
             watcher.activity(note)
-        comparison = workspace.compare(
-            base, head, watcher, pythons={"base": base_python, "head": head_python}
-        )
+        pythons: dict[SideName, Path | None] = {"base": base_python, "head": head_python}
+        comparison = workspace.compare(base, head, watcher, pythons=pythons, affected=affected)
     print_comparison(comparison, format_name, grouping)
     raise typer.Exit(summary_of(comparison).exit_code)

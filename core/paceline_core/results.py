@@ -12,7 +12,15 @@ from paceline_core.model.fields import Amount, Name, Real, Text, Value, Whole
 from paceline_core.model.units import THROUGHPUT, is_speed
 
 Verdict = Literal[
-    "slower", "faster", "unchanged", "inconclusive", "measured", "new", "failed", "skipped"
+    "slower",
+    "faster",
+    "unchanged",
+    "inconclusive",
+    "measured",
+    "new",
+    "failed",
+    "skipped",
+    "unaffected",
 ]
 Output = Literal["same", "changed", "unchecked"]
 MetricVerdict = Literal["better", "worse", "unchanged", "inconclusive", "measured"]

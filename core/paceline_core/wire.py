@@ -73,6 +73,7 @@ class JobSpec(Record):
     keep: list[str] = []  # Commits whose builds must stay cached.
     finished: list[tuple[str, str]] = []  # Machine and case key of what earlier attempts stored.
     always_time: bool = False  # Even across a change under `not_built`, as a bisection must.
+    affected: bool = False  # Whether to time only the cases that can run changed code.
 
 
 class Heartbeat(Record):

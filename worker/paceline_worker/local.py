@@ -26,7 +26,7 @@ from paceline_worker.builds.environments import Build
 from paceline_worker.builds.native_changes import comparison_notes
 from paceline_worker.builds.not_built import check_not_built
 from paceline_worker.builds.pythons import existing_python
-from paceline_worker.engine.runner import Runner, open_runner
+from paceline_worker.engine.runner import Runner, Scope, open_runner
 from paceline_worker.host.user import work_folder
 from paceline_worker.watcher import Watcher
 
@@ -101,6 +101,7 @@ class Workspace:
         rebuild: bool = False,
         keys: Collection[str] | None = None,
         always_time: bool = False,
+        affected: bool = False,
     ) -> Comparison:
         """None stands for the working tree. With `rebuild`, each side is built afresh.
 
@@ -122,7 +123,8 @@ class Workspace:
                 watcher.expect(len(cases) * len(runner.machines))
                 notes = comparison_notes(builder, builds["base"], builds["head"], not_built.files)
                 notes += [] if self._filters or keys else idle_overrides(self.project, cases)
-                comparison = runner.compare(builds, self.mirror, cases)
+                scope: Scope = "bare" if always_time else "affected" if affected else "all"
+                comparison = runner.compare(builds, self.mirror, cases, scope)
                 comparison.notes += notes
         comparison.no_verdict = not_built.no_verdict or comparison.no_verdict
         comparison.notes += self.assumptions + not_built.notes

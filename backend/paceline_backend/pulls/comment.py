@@ -87,7 +87,8 @@ def _table(pull: PullView, table: Table) -> str:
 
 
 def _is_calm(case: CaseResult) -> bool:
-    return case.verdict in ("unchanged", "skipped") and not case.is_regression and not gap_of(case)
+    quiet = case.verdict in ("unchanged", "skipped", "unaffected")
+    return quiet and not case.is_regression and not gap_of(case)
 
 
 def _tables(pull: PullView, cases: Sequence[CaseResult]) -> list[str]:

@@ -35,6 +35,7 @@ def _still_valid(
         if slot not in then.cases or slot not in now.cases:
             continue
         dropped = slot in then.required and slot not in now.required
+        dropped |= result.verdict == "unaffected" and not now.project.pull_requests.affected
         benchmark = now.cases[slot].defined_by
         same_case = (
             run.definitions.get(benchmark) == newest.definitions.get(benchmark)

@@ -3,10 +3,11 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from paceline_backend.db.models import Job, Result
+from paceline_backend.db.models import Job, Result, Run
 from paceline_backend.history import references
 from paceline_backend.runs.cases import cases_of, expected_results
 from paceline_backend.runs.listings import store_listing
+from paceline_core.config.project_file import parse
 from paceline_core.wire import JobSpec, Listing
 
 
@@ -40,8 +41,17 @@ def job_spec(session: Session, job: Job) -> JobSpec:
         keep=references.in_service(session),
         finished=[(machine, key) for machine, key in session.execute(finished)],
         always_time=run.kind == "investigation",
+        affected=_only_affected(run),
     )
     if run.base is None:
         spec.references = references.candidates(session, project.id, list(cases))
         spec.first_reference = references.first(session, project, run.commit)
     return spec
+
+
+def _only_affected(run: Run) -> bool:
+    """Cases that a command has named are timed, whatever they run."""
+    if run.kind != "pull":
+        return False
+    wanted = parse(run.project_file).pull_requests
+    return wanted.affected and run.filters == wanted.filter

@@ -4,6 +4,7 @@ import fnmatch
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 from paceline_core.config.benchmarks import Benchmark
 from paceline_core.config.kinds import SUITES
@@ -11,6 +12,8 @@ from paceline_core.config.project_file import FILE_NAME, ProjectFile, parse
 from paceline_core.config.tree import Tree
 from paceline_core.errors import PacelineError, did_you_mean
 from paceline_core.git.repository import SUBMODULE_MODE, Entry, Repository
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ class BenchmarkSnapshot:
         return [*filter(None, [benchmark.file]), *benchmark.include]
 
 
-def under(patterns: Iterable[str], entries: Mapping[str, Entry]) -> dict[str, Entry]:
+def under(patterns: Iterable[str], entries: Mapping[str, Item]) -> dict[str, Item]:
     """The entries that the patterns name: each a file, a folder or a glob."""
     wanted = set(patterns)
     loose = wanted - entries.keys()  # A suite may name hundreds of files, one by one.

@@ -162,6 +162,7 @@ class PullRequests(Section):
     filter: Annotated[list[Name], Listed] = []
     size: AnyCaseSize | None = None
     fail: bool = True  # Whether a regression fails the commit status.
+    affected: bool = False  # Whether to time only the cases that can run changed code.
 
 
 class Schedule(Section):

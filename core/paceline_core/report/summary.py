@@ -16,7 +16,8 @@ Result = TypeVar("Result", bound=CaseResult)
 
 CANCELLED, FAILED = "Cancelled", "Failed"
 
-_ORDER = ("slower", "failed", "inconclusive", "faster", "unchanged", "new", "measured", "skipped")
+_TIMED = ("slower", "failed", "inconclusive", "faster", "unchanged", "new", "measured")
+_ORDER = (*_TIMED, "skipped", "unaffected")
 _NAMED = 3
 
 
@@ -67,6 +68,12 @@ def summarise(
         return Summary("regression", _tally(shown))
     if any(map(_decides, results)):
         return Summary("regression" if regressed else "clean", _tally(shown), passes=True)
+    if {result.verdict for result in shown} == {"unaffected"}:
+        left_out = f"{plural(len(shown), 'case')} {_was(len(shown))} left out"
+        return Summary("undecided", f"No case runs changed code, so {left_out}.", passes=True)
+    counted = {result.verdict for result in results if not result.mute}
+    if "unaffected" in counted and counted <= {"unaffected", "skipped", "new"}:
+        return Summary("undecided", _tally(shown), passes=True)
     if not compared and any(result.verdict == "measured" for result in results):
         return Summary("undecided", _tally(shown), passes=True)
     return Summary("undecided", _all_inconclusive(shown) or f"Nothing was decided. {_tally(shown)}")
@@ -167,7 +174,8 @@ def _tally(results: Sequence[CaseResult]) -> str:
 def _counts(results: Sequence[CaseResult]) -> str:
     groups: dict[str, list[CaseResult]] = {}
     for result in sorted(results, key=lambda each: (bool(each.mute), _ORDER.index(each.verdict))):
-        groups.setdefault("muted" if result.mute else result.word, []).append(result)
+        word = "left out as unaffected" if result.verdict == "unaffected" else result.word
+        groups.setdefault("muted" if result.mute else word, []).append(result)
     parts = []
     for word, own in groups.items():
         changed = word != "muted" and own[0].verdict in ("slower", "faster")

@@ -19,6 +19,7 @@ SYMBOLS = {
     "inconclusive": "?",
     "failed": "✕",
     "skipped": "○",
+    "unaffected": "·",
     "new": "+",
     "measured": "●",
 }

@@ -81,7 +81,7 @@ class Builder(Environments):
         variables = activated(self._inherited, python, root, recipe)
         paths = [root / path for path in recipe.path]
         build = Build(commit, python, root, paths, variables, scratch, unbuilt, self._user, inputs)
-        self.made[commit] = replace(build, shared=benchmark_files)
+        self.made[commit] = replace(build, shared=benchmark_files, recipe=recipe.model_dump_json())
         return self.made[commit]
 
     def _environment(self, spec: BuildSpec, folder: Path, private: bool) -> Path:

@@ -38,6 +38,7 @@ class Build:
     user: User | None = None  # Who runs it, if not the worker's own user.
     inputs: list[str] | None = None  # What of the checkout its build may read; None if no build.
     shared: Mapping[str, Entry] = field(default_factory=dict)  # The benchmark files.
+    recipe: str = ""  # As JSON, with what the project leaves unsaid filled in.
 
 
 class Environments(contextlib.ExitStack):

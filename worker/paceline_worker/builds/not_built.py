@@ -15,7 +15,6 @@ from paceline_worker.builds.builder import Builder, blaming
 from paceline_worker.builds.recipes import recipe_at
 from paceline_worker.builds.trees import differences
 
-_MOST_NAMED = 3
 _DOCUMENT = re.compile(r".*\.(md|rst|adoc)|(README|LICENSE|NOTICE|CHANGELOG|AUTHORS)(\.txt)?")
 
 
@@ -83,9 +82,9 @@ def is_document(path: str) -> bool:
     return bool(_DOCUMENT.fullmatch(PurePosixPath(path).name))
 
 
-def named(paths: Sequence[str]) -> str:
-    more = f" and {len(paths) - _MOST_NAMED:,} more" if len(paths) > _MOST_NAMED else ""
-    return printable(", ".join(paths[:_MOST_NAMED])).replace("\n", " ") + more
+def named(paths: Sequence[str], most: int = 3) -> str:
+    more = f" and {len(paths) - most:,} more" if len(paths) > most else ""
+    return printable(", ".join(paths[:most])).replace("\n", " ") + more
 
 
 def _matches(pattern: str, entries: dict[str, Entry]) -> Collection[str]:

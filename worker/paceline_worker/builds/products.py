@@ -3,15 +3,19 @@
 import contextlib
 import hashlib
 import os
+import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from paceline_core.config.benchmark_snapshot import under
 from paceline_worker.builds.environments import Build
 
 # ELF, static libraries, and Mach-O in one architecture or several.
 _MACHINE_CODE = (b"\x7fELF", b"!<ar", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _SUFFIXES = {".so", ".a", ".o", ".dylib", ".cubin"}
+# Builds write their version and their folder into these.
+_STAMPED = re.compile(r"(.*/)?(_*version_*|__config__|__editable__.*)\.py|\.\./.*")
 
 
 def binaries(build: Build) -> set[str]:
@@ -25,6 +29,48 @@ def binaries(build: Build) -> set[str]:
 def installs_checkout(build: Build) -> bool:
     links = build.python.parents[1].glob("lib/*/site-packages/*.egg*")
     return any(_records(build, local=True)) or any(links)
+
+
+def released_packages(build: Build) -> set[str]:
+    """Each one's name and version, with its address if it has one."""
+    records = _records(build, local=False)
+    return {each.parent.name + _text(each.with_name("direct_url.json")) for each in records}
+
+
+def difference(base: Build, head: Build, changed: Collection[str]) -> str | None:
+    """How two builds differ, other than by copies of the changed files and by machine code."""
+    if base.recipe != head.recipe:
+        return "the sides have different recipes"
+    if base.python == head.python:
+        return None
+    given = base.inputs is None or head.inputs is None
+    if given or released_packages(base) != released_packages(head):
+        return "the sides have different environments"
+    for file, _ in sorted(_installed_sources(base) ^ _installed_sources(head)):
+        if not _STAMPED.fullmatch(file) and not any(_is_copy(file, path) for path in changed):
+            return f"the builds made different versions of {file}"
+    return None
+
+
+def may_have_used(build: Build, paths: Collection[str]) -> list[str]:
+    """Those Python files that its build may have done more with than to install them."""
+    read = list(under(build.inputs or [], dict.fromkeys(paths)))
+    if not read or binaries(build):
+        return read
+    installed = [file for file, _ in _installed_sources(build)]
+    return [path for path in read if not any(_is_copy(file, path) for file in installed)]
+
+
+def _is_copy(installed: str, path: str) -> bool:
+    return f"/{path}".endswith(f"/{installed}")
+
+
+def _installed_sources(build: Build) -> set[tuple[str, str]]:
+    """The Python files that were installed from the checkout, with their digests."""
+    rows = (
+        line.partition(",") for r in _records(build, local=True) for line in _text(r).split("\n")
+    )
+    return {(file, digest) for file, _, digest in rows if file.endswith(".py")}
 
 
 def _records(build: Build, *, local: bool) -> Iterator[Path]:

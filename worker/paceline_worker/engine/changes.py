@@ -1,6 +1,6 @@
 """What differs between two builds' commits, down to the Python function."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -44,6 +44,30 @@ class Changes:
         """Changed, added or removed."""
         return {Function(path, n) for path, edit in self.edits.items() for n in edit.functions}
 
+    @cached_property
+    def on_head(self) -> set[Function]:
+        """Changed or added."""
+        return {f for f in self.functions if f.name in self._outlines[f.path]["head"].bodies}
+
+    def adds_or_removes(self, path: str) -> bool:
+        """Whether an edited file, or any function of it, is on one side only."""
+        return not self._is_on_both_sides(path) or self.edits[path].adds_or_removes
+
+    def is_new_at_import(self, path: str) -> bool:
+        """Whether to import this changed file is to run something else."""
+        known = self._is_on_both_sides(path) and path in self.edits
+        return not known or self.edits[path].at_import
+
+    def names_in(self, side: SideName, path: str, lines: Iterable[int]) -> set[str]:
+        """The functions at these lines of an edited file."""
+        return set(filter(None, map(self._outlines[path][side].function_at, lines)))
+
+    def functions_in(self, side: SideName, path: str, lines: Iterable[int] | None) -> set[Function]:
+        """The changed ones of those. None stands for all lines."""
+        names = self.edits[path].functions
+        names = names if lines is None else names & self.names_in(side, path, lines)
+        return {Function(path, name) for name in names}
+
     def paths_of(self, side: SideName, file: str) -> set[str]:
         """The changed paths that a file which this side has loaded may be, or be a copy of."""
         _, installed, within = file.rpartition("-packages/")
@@ -56,13 +80,15 @@ class Changes:
     def functions_at(self, side: SideName, file: str, line: int) -> set[Function]:
         """The changed functions that a line of such a file lies in."""
         paths = self.paths_of(side, file) & self._outlines.keys()
-        names = ((path, self._outlines[path][side].function_at(line)) for path in paths)
-        return {Function(path, name) for path, name in names if name} & self.functions
+        return {function for path in paths for function in self.functions_in(side, path, [line])}
 
     def source(self, side: SideName, path: str) -> bytes:
         """Empty if that side has no such file."""
         entry = self._entries[side].get(path)
         return self._mirror.content(entry) if entry else b""
+
+    def _is_on_both_sides(self, path: str) -> bool:
+        return all(path in entries for entries in self._entries.values())
 
     @cached_property
     def _entries(self) -> dict[SideName, dict[str, Entry]]:

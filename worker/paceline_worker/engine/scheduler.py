@@ -22,7 +22,11 @@ from paceline_worker.engine.verdict import case_result
 CHUNK_SIZE = 16
 # A case that is being timed as the budget ends has this long to finish its round.
 GRACE_SECONDS = 10
-_PROFILING_SHARE = 0.25  # Of the budget, on top of it.
+
+
+def time_on_top(budget: float) -> float:
+    """What profiles get beyond the budget, and records again."""
+    return max(budget / 4, GRACE_SECONDS)
 
 
 class RoundScheduler:
@@ -41,7 +45,7 @@ class RoundScheduler:
         self._provenance, self._resources, self._watcher = provenance, resources, resources.watcher
         self._machine, self._rule, self._horizon, self._gate = machine, rule, horizon, gate
         self._left = budget  # Only rounds spend it, and not waiting for the host.
-        self._profiling_left = max(budget * _PROFILING_SHARE, GRACE_SECONDS)
+        self._profiling_left = time_on_top(budget)
         self._startup = 0.0
 
     def run(self, cases: Sequence[Case]) -> Iterator[CaseResult]:

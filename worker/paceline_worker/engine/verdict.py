@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from paceline_core import figures
 from paceline_core.metrics.fidelity import fidelity_dropped
+from paceline_core.model.cases import Case
 from paceline_core.report.gaps import why_inconclusive
 from paceline_core.results import CaseResult, Machine, Round
 from paceline_core.statistics.later_outputs import check_later_steps, check_steps
@@ -71,6 +72,17 @@ def case_result(samples: CaseSamples, machine: Machine) -> CaseResult:
             result.method = "alternating" if samples.alternating else "turns"
             reported.describe(result, case, base.rounds, head.rounds, samples.judgement())
     return result
+
+
+def left_out(case: Case, machine: Machine) -> CaseResult:
+    return CaseResult(
+        **case.model_dump(include={"name", "params", "unit"}),
+        verdict="unaffected",
+        machine=machine.name,
+        threads=machine.threads,
+        better=case.direction,
+        mute=case.terms.mute,
+    )
 
 
 def _describe_alone(result: CaseResult, samples: CaseSamples, base: SideSamples) -> None:

@@ -21,7 +21,7 @@ from paceline_worker.builds.native_changes import comparison_notes, history_note
 from paceline_worker.builds.not_built import check_not_built
 from paceline_worker.client import Client
 from paceline_worker.engine.reference import ReferenceRunner
-from paceline_worker.engine.runner import Runner, open_runner
+from paceline_worker.engine.runner import Runner, Scope, open_runner
 from paceline_worker.fleet.outbox import Outbox
 from paceline_worker.fleet.reporter import Reporter
 from paceline_worker.fleet.source import ServerMirror
@@ -155,7 +155,8 @@ def _compare(builder: Builder, spec: JobSpec, base: str, with_cases: _WithCases)
     }
     notes += comparison_notes(builder, builds["base"], builds["head"], not_built.files)
     runner, spec = with_cases(builds)
-    comparison = runner.compare(builds, builder.mirror, spec.cases)
+    scope: Scope = "bare" if spec.always_time else "affected" if spec.affected else "all"
+    comparison = runner.compare(builds, builder.mirror, spec.cases, scope)
     if any(case.verdict == "slower" for case in comparison.cases):
         notes += not_built.left_out  # What was found slower is so all the same.
     elif no_verdict:

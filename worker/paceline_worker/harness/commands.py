@@ -21,12 +21,14 @@ from . import (
     kinds,
     memory,
     profiles,
+    record,
 )
 from .channel import Channel
 from .kinds.command import CommandError
 from .loop import Loop
 from .meter import Meter
 from .options import Options, Step
+from .recording import Recorder
 
 _LATENCIES_A_TURN = 40
 _SPEEDUP_TURNS = 9
@@ -47,6 +49,7 @@ class Harness:
         self._channel, self._options = channel, Options(root=os.getcwd(), paths=first, **options)
         self._loop: Loop | None = None
         self._profile: profiles.Profile | None = None
+        self._recorder: Recorder | None = None
         self._reported: set[str] = set()
         self._helpers = helpers.totals()  # As the latest set-up left them.
         frameworks.install(self._options)
@@ -65,6 +68,11 @@ class Harness:
 
     def parts(self, case: dict[str, Any]) -> dict[str, Any]:
         return {"parts": list(kinds.SUITES[case["kind"]].parts(case, self._options))}
+
+    def record(self, case: dict[str, Any], steps: int, seconds: float) -> dict[str, Any]:
+        """What the case runs. The process is good for nothing else afterwards."""
+        self._recorder = self._recorder or Recorder()
+        return record.record(self._recorder, case, self._options, steps, seconds)
 
     def set_up(
         self, case: dict[str, Any], output_file: str | None, warm_seconds: float

@@ -27,5 +27,11 @@ SUITES: dict[str, SuiteKind] = {"asv": asv, "pytest": pytest, "google_benchmark"
 KINDS: dict[str, Kind] = {"suite": suite, "function": function, "command": command, **SUITES}
 
 
+def preload(case: Case, options: Options) -> None:
+    """Imports the case's file, if its kind knows how to do that alone."""
+    if not case["builtin"] and hasattr(kind := KINDS[case["kind"]], "preload"):
+        kind.preload(case, options)
+
+
 def use(case: Case, options: Options, hold: Hold) -> None:
     KINDS["suite" if case["builtin"] else case["kind"]].use(case, options, hold)

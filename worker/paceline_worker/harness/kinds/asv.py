@@ -19,6 +19,7 @@ from typing import Any, Iterator
 
 from .. import frameworks, imports
 from ..options import Case, Hold, Options, Step
+from ..recording import ELSEWHERE
 from .command import run
 
 _PATIENCE = 10  # asv leaves imports out of a benchmark's timeout.
@@ -52,11 +53,17 @@ def parts(case: Case, options: Options) -> Iterator[dict[str, Any]]:
                 }
 
 
+def preload(case: Case, options: Options) -> None:
+    with _inside(options.scratch):
+        list(_benchmarks(case, options, only=""))
+
+
 def use(case: Case, options: Options, hold: Hold) -> None:
     with _inside(options.scratch):
         benchmark = _find(case, options)
     with _inside(_cache_folder(benchmark, case, options)), contextlib.ExitStack() as stack:
         if benchmark.setup_cache_key is not None:
+            sys.audit(ELSEWHERE)
             with open("cache.pickle", "rb") as stream:
                 benchmark.set_cache(pickle.load(stream))
 

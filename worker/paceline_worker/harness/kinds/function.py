@@ -15,6 +15,10 @@ from .. import frameworks, imports
 from ..options import Case, Hold, Options
 
 
+def preload(case: Case, options: Options) -> None:
+    _import(options.root, case["run"].rpartition(":")[0])
+
+
 def use(case: Case, options: Options, hold: Hold) -> None:
     import_file = functools.partial(_import, options.root)
     hold(lambda: call_function(case, import_file, device=options.device), case["fresh"])

@@ -28,6 +28,10 @@ def parts(case: Case, options: Options) -> Iterator[dict[str, Any]]:
         yield {"name": name, "run": file, "pending": True, "arguments": own}
 
 
+def preload(case: Case, options: Options) -> None:
+    _plugin().list_tests(case["run"], options)
+
+
 def use(case: Case, options: Options, hold: Hold) -> None:
     _plugin().run_test(case["run"], case["arguments"].get("test"), options, hold)
 
