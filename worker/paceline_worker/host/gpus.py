@@ -22,6 +22,7 @@ class Gpu:
     model: str
     driver: str
     memory_bytes: int
+    exclusive: bool = False  # Its compute mode admits one process at a time.
 
     def tenants(self) -> dict[int, int]:
         """Bytes that each process holds on this GPU, by process ID."""
