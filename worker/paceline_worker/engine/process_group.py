@@ -78,6 +78,9 @@ class ProcessGroup(Generic[Side]):
 
     def start(self, builds: Mapping[Side, Build], launch: LaunchOptions) -> None:
         """Starts a process for each side that has none with that many threads."""
+        if launch.gpu and launch.gpu.exclusive:
+            for other in self.members.keys() - builds.keys():
+                self.drop(other)
         for side, cpus in self._places(list(builds)).items():
             if side in self.members and self.members[side].launch.threads != launch.threads:
                 self.drop(side)

@@ -73,6 +73,7 @@ class CaseSamples:
     alternating: bool = False
     wide: bool = False  # Whether it starts threads or processes, which get all the host's cores.
     cost: float = 0  # Seconds that its last round took.
+    exclusive: bool = False  # Whether it alternates because its GPU takes only one process.
     operators: list[Operator] = field(default_factory=list)
     _estimates: dict[object, sustained.Estimate] = field(default_factory=dict)
 

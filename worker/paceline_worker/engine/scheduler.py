@@ -63,8 +63,10 @@ class RoundScheduler:
         for name in sides.keys() & case.broken.keys():
             sides[name].problem = Problem("failed", case.broken[name])
         rule = self._rule.overridden(case.terms.margin, case.terms.resolution)
-        alternating = need * len(sides) > cap
-        return CaseSamples(case, sides, rule, self._gate, alternating, wide=case.wide)
+        gpu = self._resources.gpu
+        exclusive = bool(gpu and gpu.exclusive and len(sides) > 1)
+        alternating = exclusive or need * len(sides) > cap
+        return CaseSamples(case, sides, rule, self._gate, alternating, case.wide, exclusive=exclusive)
 
     def _run_chunk(self, chunk: list[CaseSamples], kept: float) -> Iterator[CaseResult]:
         """`kept` is the time that later chunks are to have."""

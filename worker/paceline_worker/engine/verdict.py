@@ -139,7 +139,9 @@ def _compare(
         reasons.append(why_inconclusive(samples.rounds))
     if not samples.case.fresh and not samples.case.builtin:
         reasons += _first_step_warnings(base, head, _HOW_TO_RENEW[samples.case.kind])
-    if samples.alternating:
+    if samples.exclusive:
+        reasons.append("the GPU is in exclusive mode, so fresh processes alternated")
+    elif samples.alternating:
         reasons.append("both sides didn't fit in memory, so fresh processes alternated")
     old, new = (f and f.fidelity for f in (result.base_figures, result.head_figures))
     if old and new and fidelity_dropped(old, new):
