@@ -3,6 +3,7 @@ import contextlib
 import psutil
 import pytest
 
+from tests.support.gpus import StandInGpus
 from tests.support.services import wait_for
 from tests.support.users import open_folder
 
@@ -15,6 +16,16 @@ def as_nobody(settings, paceline):
         # A worker may still be building there, and its installer would outlive it.
         paceline.kill_strays()
         wait_for(lambda: not _kill_all_in(folder))
+
+
+@pytest.fixture
+def with_cards(tmp_path, monkeypatch):
+    """Gives this process stand-in GPUs, and `visible` as its CUDA_VISIBLE_DEVICES."""
+
+    def load(*cards, visible=None):
+        return StandInGpus(tmp_path / "driver", cards).load(monkeypatch, visible)
+
+    return load
 
 
 def _kill_all_in(folder):

@@ -3,13 +3,18 @@ import os
 
 import pytest
 
+from paceline_core.errors import PacelineError
 from paceline_worker.host.cores import Host
+from paceline_worker.host.gpus import claim_gpu, find_gpus, survey_gpus
+from paceline_worker.watcher import Watcher
 from tests.support import gpus as stand_in
 from tests.support.comparing import benchmarks, compare, on_both_sides
+from tests.support.gpus import Card
 from tests.support.repos import PROJECT_FILE
 from tests.support.services import wait_for
 
 ONE_ROUND = ("--pool", "gpu", "--budget", "0.1s", *on_both_sides())
+SLICED = Card("GPU-cccc", instances={0: ("MIG-c1", 1), 2: ("MIG-c3", 3)})
 RECORD = """
 import json, os, uuid
 with open(f"{folder}/seen-{{uuid.uuid4()}}", "w") as file:
@@ -43,6 +48,71 @@ def test_a_job_gets_a_free_visible_gpu(paceline, repo, gpus, tmp_path, visible, 
     assert case["machine"].startswith(stand_in.MODEL)
     assert case["head_figures"]["gpu_memory_bytes"] == stand_in.TENANT_BYTES
     assert "Other processes were using the GPU: 1." in report["notes"]
+
+
+@pytest.mark.parametrize(
+    ("visible", "found", "obstacle"),
+    [
+        (None, "GPU-aaaa GPU-bbbb MIG-c1 MIG-c3", ""),
+        ("1, 0", "GPU-bbbb GPU-aaaa", ""),
+        ("1,-1,0", "GPU-bbbb", ""),
+        ("1,9,0", "GPU-bbbb", "'9' in CUDA_VISIBLE_DEVICES doesn't name exactly one GPU"),
+        ("1st", "GPU-bbbb", ""),
+        ("GPU-b,GPU-a", "GPU-bbbb GPU-aaaa", ""),
+        ("GPU-", "", "doesn't name exactly one"),
+        ("all", "", "doesn't name exactly one"),
+        ("0,1,0", "", "names '0' twice"),
+        ("MIG-c3", "MIG-c3", ""),
+        ("MIG-GPU-cccc/3/0", "MIG-c3", ""),
+        ("MIG-c3,2", "MIG-c3 MIG-c1", ""),
+    ],
+)
+def test_cuda_visible_devices_chooses_and_orders_the_gpus(with_cards, visible, found, obstacle):
+    with_cards(*stand_in.TWO_CARDS, SLICED, visible=visible)
+
+    survey = survey_gpus()
+
+    assert [gpu.uuid for gpu in survey.gpus] == found.split()
+    assert [obstacle in each for each in survey.obstacles] == ([True] if obstacle else [])
+
+
+def test_two_jobs_get_two_mig_instances_of_one_card(with_cards, tmp_path):
+    with_cards(SLICED)
+    host = Host(tmp_path / "locks")
+
+    with claim_gpu(host, Watcher()) as first, claim_gpu(host, Watcher()) as second:
+        assert (first.uuid, second.uuid) == ("MIG-c1", "MIG-c3")
+
+
+def test_a_case_is_measured_on_a_mig_instance(paceline, repo, tmp_path):
+    # As PyCUDA does, it makes a context of its own.
+    bench = stand_in.BENCH.replace("cuDevicePrimaryCtxRetain", "cuCtxCreate_v2")
+    repo.commit({"paceline.toml": PROJECT_FILE, "bench.py": bench})
+    variables = stand_in.StandInGpus(tmp_path / "driver", [SLICED]).variables
+
+    report = compare(paceline, repo, *ONE_ROUND, **variables | {"CUDA_VISIBLE_DEVICES": "MIG-c3"})
+
+    (case,) = report["cases"]
+    assert case["machine"].startswith(f"{stand_in.MODEL} MIG 3g.3gb")
+    assert case["head_figures"]["gpu_memory_bytes"] == stand_in.TENANT_BYTES
+
+
+@pytest.mark.parametrize(
+    ("card", "message"),
+    [
+        (Card("GPU-aaaa", mode=stand_in.PROHIBITED), "'prohibited'.*nvidia-smi -c DEFAULT"),
+        (Card("GPU-aaaa", instances={}), "MIG mode, with no instance"),
+    ],
+)
+@pytest.mark.parametrize("beside", [[], [Card("GPU-bbbb")]], ids=["alone", "beside another"])
+def test_a_gpu_that_cannot_be_used_is_passed_over_or_explained(with_cards, card, message, beside):
+    with_cards(card, *beside)
+
+    if beside:
+        assert [gpu.uuid for gpu in find_gpus()] == ["GPU-bbbb"]
+    else:
+        with pytest.raises(PacelineError, match=message):
+            find_gpus()
 
 
 def test_a_gpu_job_never_runs_on_the_cpu(paceline, repo, gpus):

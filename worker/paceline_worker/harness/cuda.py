@@ -12,5 +12,9 @@ def is_in_use() -> bool | None:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError:
         return None
+    # Until CUDA has started, both calls fail and write nothing. Neither starts it.
     driver.cuDevicePrimaryCtxGetState(0, ctypes.byref(flags), ctypes.byref(active))
-    return bool(active.value)
+    # A library such as PyCUDA makes a context of its own, and leaves the primary one alone.
+    context = ctypes.c_void_p()
+    driver.cuCtxGetCurrent(ctypes.byref(context))
+    return bool(active.value or context.value)

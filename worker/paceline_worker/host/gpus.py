@@ -1,60 +1,51 @@
-"""NVIDIA GPUs, as NVML reports them."""
+"""The GPUs that this process may use, and one job's claim on one."""
 
 import contextlib
 import os
+import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
-
-import pynvml
 
 from paceline_core.errors import PacelineError
 from paceline_worker.host.cores import Host
+from paceline_worker.host.nvml import Device, Gpu, cards
 from paceline_worker.watcher import Watcher
+
+__all__ = ["Gpu", "GpuSurvey", "claim_gpu", "find_gpus", "survey_gpus"]
+
+_VISIBLE = "CUDA_VISIBLE_DEVICES"
 
 
 @dataclass(frozen=True)
-class Gpu:
-    """One NVIDIA GPU."""
+class GpuSurvey:
+    """The GPUs that can be used, and why others can't."""
 
-    uuid: str
-    model: str
-    driver: str
-    memory_bytes: int
-    exclusive: bool = False  # Its compute mode admits one process at a time.
+    gpus: list[Gpu]
+    obstacles: list[str]
 
-    def tenants(self) -> dict[int, int]:
-        """Bytes that each process holds on this GPU, by process ID."""
-        with contextlib.suppress(pynvml.NVMLError), _nvml():
-            processes = pynvml.nvmlDeviceGetComputeRunningProcesses(self._handle())
-            return {process.pid: process.usedGpuMemory or 0 for process in processes}
-        return {}
+    def required(self) -> list[Gpu]:
+        """There is at least one, or it is an error."""
+        if self.gpus:
+            return self.gpus
+        if self.obstacles:
+            raise PacelineError(f"No GPU can be used. {' '.join(self.obstacles)}")
+        raise PacelineError(f"No GPU found. Check `nvidia-smi` and {_VISIBLE}.")
 
-    def _handle(self) -> Any:
-        return pynvml.nvmlDeviceGetHandleByUUID(self.uuid)
+
+def survey_gpus() -> GpuSurvey:
+    """Within `CUDA_VISIBLE_DEVICES`, and in its order. It is an error if NVML doesn't start."""
+    visible = os.environ.get(_VISIBLE)
+    chosen = cards() if visible is None else _listed(visible, cards())
+    devices = [device for each in chosen for device in each.instances or [each]]
+    return GpuSurvey(
+        gpus=list(dict.fromkeys(device.gpu for device in devices if device.gpu)),
+        obstacles=[device.obstacle for device in devices if device.obstacle],
+    )
 
 
 def find_gpus() -> list[Gpu]:
-    """The GPUs that `CUDA_VISIBLE_DEVICES` allows. There is at least one, or it is an error."""
-    try:
-        with _nvml():
-            gpus = [_describe(index) for index in range(pynvml.nvmlDeviceGetCount())]
-    except pynvml.NVMLError as error:
-        raise PacelineError(
-            f"No GPU found: NVML says {str(error)!r}. Check that `nvidia-smi` works here; "
-            "a container needs `--gpus all`."
-        ) from error
-    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
-        names = [name.strip() for name in visible.split(",") if name.strip()]
-        gpus = [
-            gpu
-            for index, gpu in enumerate(gpus)
-            if any(name == str(index) or gpu.uuid.startswith(name) for name in names)
-        ]
-    if not gpus:
-        raise PacelineError("No GPU found. Check `nvidia-smi` and CUDA_VISIBLE_DEVICES.")
-    return gpus
+    return survey_gpus().required()
 
 
 @contextlib.contextmanager
@@ -63,7 +54,8 @@ def claim_gpu(host: Host, watcher: Watcher) -> Iterator[Gpu]:
     gpus = find_gpus()
     while True:
         for gpu in gpus:
-            with host.lock(gpu.uuid) as lock:
+            # The older form of a MIG instance's name has slashes.
+            with host.lock(gpu.uuid.replace("/", "-")) as lock:
                 if lock.try_take():
                     yield gpu
                     return
@@ -71,20 +63,32 @@ def claim_gpu(host: Host, watcher: Watcher) -> Iterator[Gpu]:
         time.sleep(0.2)
 
 
-@contextlib.contextmanager
-def _nvml() -> Iterator[None]:
-    pynvml.nvmlInit()
-    try:
-        yield
-    finally:
-        pynvml.nvmlShutdown()
+def _listed(visible: str, present: list[Device]) -> list[Device]:
+    """As in CUDA, an invalid entry ends the list, and a repeated one voids it."""
+    chosen: list[Device] = []
+    for entry in map(str.strip, visible.split(",")):
+        if entry in ("", "-1"):  # The usual ways to hide GPUs on purpose.
+            break
+        device = _named(entry, present)
+        if device is None:
+            obstacle = (
+                f"{entry!r} in {_VISIBLE} doesn't name exactly one GPU, which also hides those "
+                "after it. `nvidia-smi -L` lists them."
+            )
+            return [*chosen, Device([], obstacle=obstacle)]
+        if device in chosen:
+            obstacle = f"{_VISIBLE} names {entry!r} twice, which hides all GPUs. Name it once."
+            return [Device([], obstacle=obstacle)]
+        chosen.append(device)
+    return chosen
 
 
-def _describe(index: int) -> Gpu:
-    handle = pynvml.nvmlDeviceGetHandleByIndex(index)
-    return Gpu(
-        uuid=pynvml.nvmlDeviceGetUUID(handle),
-        model=pynvml.nvmlDeviceGetName(handle),
-        driver=pynvml.nvmlSystemGetDriverVersion(),
-        memory_bytes=pynvml.nvmlDeviceGetMemoryInfo(handle).total,
-    )
+def _named(entry: str, present: list[Device]) -> Device | None:
+    if number := re.match(r"\+?[0-9]+", entry):  # CUDA ignores what follows the digits.
+        index = int(number[0])
+        return present[index] if index < len(present) else None
+    if not entry.startswith(("GPU-", "MIG-")):
+        return None
+    devices = [device for card in present for device in (card, *card.instances)]
+    found = [each for each in devices if any(name.startswith(entry) for name in each.names)]
+    return found[0] if len(found) == 1 else None
