@@ -23,6 +23,7 @@ from paceline_core.results import Comparison, SideName
 from paceline_core.settings import Settings
 from paceline_worker.builds.builder import Builder, BuildError
 from paceline_worker.builds.environments import Build
+from paceline_worker.builds.mxnet_wheels import check_wheels
 from paceline_worker.builds.native_changes import comparison_notes
 from paceline_worker.builds.not_built import check_not_built
 from paceline_worker.builds.pythons import existing_python
@@ -117,6 +118,7 @@ class Workspace:
                 comparison = Comparison(base=commits["base"], head=commits["head"], cases=[])
                 given = {}
             else:
+                check_wheels(builder, runner.gpu, [commits[n] for n in commits if n not in given])
                 builds = _build_sides(builder, commits, given, rebuild)
                 cases = [c for c in self._listed(runner, builds) if keys is None or c.key in keys]
                 watcher.expect(len(cases) * len(runner.machines))

@@ -74,6 +74,16 @@ def recipe_at(
     return recipe_for(own or project.environment, pool, project, tree_with)
 
 
+def requirements_at(
+    repository: Repository, commit: str, recipe: Recipe, benchmarks: BenchmarkSnapshot
+) -> Requirements:
+    def read(path: str) -> str | None:
+        text = repository.read_text(commit, path)
+        return repository.read_text(benchmarks.commit, path) if text is None else text
+
+    return read_requirements(recipe.requirements, read)
+
+
 def build_spec(
     repository: Repository,
     commit: str,
@@ -81,11 +91,7 @@ def build_spec(
     benchmarks: BenchmarkSnapshot,
     user: User | None,
 ) -> BuildSpec:
-    def read(path: str) -> str | None:
-        text = repository.read_text(commit, path)
-        return repository.read_text(benchmarks.commit, path) if text is None else text
-
-    requirements = read_requirements(recipe.requirements, read)
+    requirements = requirements_at(repository, commit, recipe, benchmarks)
     python = python_request(recipe.python, user)
     return BuildSpec(commit, recipe, python, requirements, tools_for(benchmarks.project))
 

@@ -1,9 +1,13 @@
 """Reads a commit's requirements far enough to know what goes into its environment."""
 
+import contextlib
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
 
 from paceline_core.errors import PacelineError
 
@@ -23,6 +27,19 @@ class Requirements:
     file: str | None  # What to hand to the installer.
     texts: dict[str, str]  # That file and those it includes, by path.
     local: bool  # Whether anything of the checkout may be installed.
+    constraints: Collection[str] = ()  # Those of the files that only limit versions.
+
+    def may_install(self, package: str, version: str) -> bool:
+        """Whether a line asks an index for the package, and none rules the version out."""
+        found = [
+            (path, requirement)
+            for path, text in self.texts.items()
+            for requirement in _certain(text)
+            if canonicalize_name(requirement.name) == package
+        ]
+        return any(path not in self.constraints for path, _ in found) and all(
+            not requirement.url and version in requirement.specifier for _, requirement in found
+        )
 
 
 def read_requirements(written: str | list[str], read: Callable[[str], str | None]) -> Requirements:
@@ -31,6 +48,7 @@ def read_requirements(written: str | list[str], read: Callable[[str], str | None
         return Requirements(None, {}, local=False)
     first = written if isinstance(written, str) else _LISTED
     texts: dict[str, str] = {}
+    constraints: set[str] = set()
     local, waiting = first.endswith((".toml", ".py", ".cfg")), [first]
     while waiting:
         if (path := waiting.pop()) in texts:
@@ -49,9 +67,11 @@ def read_requirements(written: str | list[str], read: Callable[[str], str | None
                     local = True
                 else:
                     waiting.append(named)
+                    if line.startswith(("-c", "--constraint")) or path in constraints:
+                        constraints.add(named)
             else:
                 local = local or not _is_remote(line)
-    return Requirements(first, texts, local)
+    return Requirements(first, texts, local, constraints)
 
 
 def _lines(text: str) -> list[str]:
@@ -59,6 +79,14 @@ def _lines(text: str) -> list[str]:
         re.sub(r"(^|\s)#.*", "", line).strip() for line in text.replace("\\\n", " ").split("\n")
     )
     return [line for line in lines if line]
+
+
+def _certain(text: str) -> Iterator[Requirement]:
+    """Without those that have a marker, which only the environment's Python could evaluate."""
+    for line in _lines(text):
+        with contextlib.suppress(InvalidRequirement):
+            if not (requirement := Requirement(line.split(" --hash")[0])).marker:
+                yield requirement
 
 
 def _is_remote(line: str) -> bool:

@@ -14,8 +14,9 @@ from paceline_core.errors import PacelineError
 from paceline_core.git.command import git
 from paceline_core.settings import Settings
 from paceline_core.text import plural
+from paceline_worker.builds.mxnet_wheels import usual_wheel_obstacle
 from paceline_worker.host import hardware
-from paceline_worker.host.gpus import find_gpus
+from paceline_worker.host.gpus import Gpu, GpuSurvey, survey_gpus
 from paceline_worker.host.user import measuring_user, work_folder
 
 _LITTLE_DISK = 5e9
@@ -42,7 +43,7 @@ def inspect(settings: Settings) -> list[Finding]:
         Finding(
             "MXNet", "warning" if obstacle else "ok", obstacle or "its released builds can run"
         ),
-        _gpus(),
+        *_gpus(),
     ]
 
 
@@ -104,12 +105,26 @@ def _user(settings: Settings) -> Finding:
     return Finding("User", "ok", detail)
 
 
-def _gpus() -> Finding:
+def _gpus() -> list[Finding]:
     try:
-        gpus = find_gpus()
+        survey = survey_gpus()
     except PacelineError:
-        return Finding("GPU", "ok", "none found; this machine can serve CPU pools")
-    detail = f"{', '.join(gpu.model for gpu in gpus)}; driver {gpus[0].driver}"
+        survey = GpuSurvey([], [])
+    gpus, warnings = survey.gpus, list(survey.obstacles)
+    if any(gpu.exclusive for gpu in gpus):
+        warnings.append(
+            "In exclusive mode a GPU holds one process, so the sides alternate as fresh processes, "
+            "which is noisier. `nvidia-smi -c DEFAULT`, as root, lets them take turns."
+        )
+    warnings += dict.fromkeys(filter(None, map(usual_wheel_obstacle, gpus)))
+    return [_gpus_found(gpus), *(Finding("GPU", "warning", warning) for warning in warnings)]
+
+
+def _gpus_found(gpus: list[Gpu]) -> Finding:
+    if not gpus:
+        return Finding("GPU", "ok", "none to use; this machine can serve CPU pools")
+    models = ", ".join(gpu.model + (" (exclusive)" if gpu.exclusive else "") for gpu in gpus)
+    detail = f"{models}; driver {gpus[0].driver or 'unknown'}"
     if any(gpu.tenants() for gpu in gpus):
         return Finding("GPU", "warning", f"{detail}; other processes are using it")
     return Finding("GPU", "ok", detail)

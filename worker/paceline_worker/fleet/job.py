@@ -17,6 +17,7 @@ from paceline_core.text import printable
 from paceline_core.wire import JobOutcome, JobSpec, Listing
 from paceline_worker.builds.builder import Builder, BuildError
 from paceline_worker.builds.environments import Build
+from paceline_worker.builds.mxnet_wheels import check_wheels
 from paceline_worker.builds.native_changes import comparison_notes, history_notes
 from paceline_worker.builds.not_built import check_not_built
 from paceline_worker.client import Client
@@ -106,6 +107,7 @@ def _measure(context: WorkerContext, spec: JobSpec, path: str, reporter: Reporte
         Builder(settings, mirror, benchmarks, spec.pool, reporter, spec.keep) as builder,
     ):
         reporter.surroundings = runner.surroundings()
+        check_wheels(builder, runner.gpu, [spec.commit, spec.base])
         _expect(runner, spec)
 
         def with_cases(builds: Mapping[SideName, Build]) -> tuple[Runner, JobSpec]:

@@ -9,23 +9,34 @@ from paceline_core.errors import PacelineError, UnreachableError, is_disk_full
 from paceline_core.model.cases import Device
 from paceline_core.settings import Settings
 from paceline_core.wire import HELLO_SECONDS, Claim, Hello, JobSpec, Welcome
+from paceline_worker.builds.mxnet_wheels import usual_wheel_obstacle
 from paceline_worker.client import Client
 from paceline_worker.fleet.consumer import start_consuming
 from paceline_worker.fleet.job import DISK_FULL, WorkerContext, do_job
 from paceline_worker.fleet.outbox import Outbox
 from paceline_worker.host import hardware
-from paceline_worker.host.gpus import find_gpus
+from paceline_worker.host.gpus import Gpu, survey_gpus
 
 logger = logging.getLogger(__name__)
 
 _FULL_DISK_PAUSE_SECONDS = 60
 
 
+def _usable_gpus() -> list[Gpu]:
+    """MXNet's wheels are only warned of, since the pool's projects may not install them."""
+    survey = survey_gpus()
+    gpus = survey.required()
+    for obstacle in dict.fromkeys([*survey.obstacles, *map(usual_wheel_obstacle, gpus)]):
+        if obstacle:
+            logger.warning("%s", obstacle)
+    return gpus
+
+
 class Worker:
     """One worker of a pool: says hello to the server, and claims jobs while there are any."""
 
     def __init__(self, settings: Settings, client: Client, pool: str, device: Device) -> None:
-        gpus = find_gpus() if device == "gpu" else []
+        gpus = _usable_gpus() if device == "gpu" else []
         self._hello = Hello(
             id=uuid.uuid4().hex,
             name=socket.gethostname(),

@@ -9,10 +9,12 @@ from paceline_core.config.project_file import Recipe
 from paceline_core.errors import PacelineError
 from paceline_core.settings import Settings
 from paceline_worker.builds.environments import Environments
+from paceline_worker.builds.mxnet_wheels import wheel_obstacle
+from paceline_worker.builds.requirements import read_requirements
 from paceline_worker.engine.process import Problem
 from paceline_worker.host import hardware
 from paceline_worker.host.cores import Host
-from paceline_worker.host.gpus import claim_gpu, find_gpus
+from paceline_worker.host.gpus import Gpu, claim_gpu, find_gpus
 from paceline_worker.processes import CommandError
 from paceline_worker.search import backends
 from paceline_worker.search.backends import Environment
@@ -67,6 +69,9 @@ def search(settings: Settings, request: Request, watcher: Watcher) -> Iterator[O
         # Before the other environments are made, so that a bad model is refused at once.
         layout, unbuilt = read_model(context, chosen[0]), []
         for each in chosen[1:]:
+            if each.name not in pythons and (obstacle := _obstacle(each, gpu)):
+                unbuilt.append(Variant(each, each.name, pruned=Problem("skipped", obstacle)))
+                continue
             try:
                 install(each)
             except CommandError as error:
@@ -121,6 +126,11 @@ def _environments(request: Request) -> list[Environment]:
     devices = {"cpu", "gpu"} if _has_gpu() else {"cpu"}
     names = request.environment or [each.name for each in able if each.device in devices]
     return [home, *(each for each in able if each.name in names and each is not home)]
+
+
+def _obstacle(environment: Environment, gpu: Gpu | None) -> str | None:
+    requirements = read_requirements(environment.requirements, lambda _path: None)
+    return wheel_obstacle(requirements, gpu) if gpu else None
 
 
 def _has_gpu() -> bool:
