@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import os
-import shutil
 import subprocess
 
 import hypothesis
@@ -73,6 +72,15 @@ def mxnet_python(tmp_path_factory):
 @pytest.fixture(scope="session")
 def mxnet2_python(tmp_path_factory):
     return _python_with(tmp_path_factory, "mxnet==2.0.0b1", "numpy==1.23.5")
+
+
+@pytest.fixture(scope="session")
+def torch_python(tmp_path_factory):
+    """pip, unlike uv, takes a CPU build where its settings offer one. The CUDA build is huge."""
+    python = _python_with(tmp_path_factory, "pip")
+    install = ("-m", "pip", "install", "--quiet", "--no-compile", "torch==2.13.0")
+    subprocess.run([python, *install], check=True)
+    return python
 
 
 @pytest.fixture(scope="session")

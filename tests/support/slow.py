@@ -15,6 +15,7 @@ _FIXTURES = {
     "browser",
     "mxnet_python",
     "mxnet2_python",
+    "torch_python",
 }
 _CALLS = {"serve", "chromium", "running_postgres", "running_redis", "running_gitea"}
 _CALLS |= {"running_github", "running_git_server", "running_http_server", "stock"}
