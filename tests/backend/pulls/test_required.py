@@ -177,3 +177,23 @@ def test_a_verdict_does_not_outlive_the_terms_that_it_was_given_on(site, github,
     site.say("/paceline run")
     site.say("/paceline cancel")
     assert github.status(head)[0] == "error"
+
+
+@on_sqlite
+def test_cases_left_out_as_unaffected_count_only_while_the_branch_asks_for_that(site, github):
+    site.configure("[pull_requests]\naffected = true\n")
+    head, asked = site.open(), []
+
+    def leave_out(order, case):
+        asked.append(order["affected"])
+        return {"verdict": "unaffected"}
+
+    ScriptedWorker(site.api).work(leave_out)
+    site.tasks()
+    assert github.status(head) == ("success", "No case runs changed code, so 1 case was left out.")
+
+    site.configure("")
+    site.say("/paceline run")
+    site.say("/paceline cancel")
+    assert asked == [True]
+    assert github.status(head)[0] == "error"

@@ -162,3 +162,14 @@ def test_workers_of_two_pools_serve_one_run(paceline, repo, gpus, postgres, redi
     assert (ended["state"], cases["gpu"]["verdict"]) == ("done", "measured")
     assert cases["gpu"]["machine"] == f"{stand_in.MODEL}, {cases['cpu']['machine']}"
     assert len(api.items("/api/projects/p/series")) == 2
+
+
+def test_the_sides_alternate_by_process_on_an_exclusive_gpu(paceline, repo, tmp_path):
+    bench = stand_in.BENCH.replace("ctypes.CDLL", "assert not ctypes.CDLL")
+    repo.commit({"paceline.toml": PROJECT_FILE, "bench.py": bench})
+    gpus = stand_in.StandInGpus(tmp_path / "driver", [Card("GPU-aaaa", mode=stand_in.EXCLUSIVE)])
+
+    (case,) = compare(paceline, repo, *ONE_ROUND, **gpus.variables)["cases"]
+
+    assert (case["method"], case["rounds"]) == ("alternating", 1)
+    assert "the GPU is in exclusive mode" in case["reason"]

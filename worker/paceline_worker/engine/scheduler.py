@@ -66,7 +66,9 @@ class RoundScheduler:
         gpu = self._resources.gpu
         exclusive = bool(gpu and gpu.exclusive and len(sides) > 1)
         alternating = exclusive or need * len(sides) > cap
-        return CaseSamples(case, sides, rule, self._gate, alternating, case.wide, exclusive=exclusive)
+        return CaseSamples(
+            case, sides, rule, self._gate, alternating, case.wide, exclusive=exclusive
+        )
 
     def _run_chunk(self, chunk: list[CaseSamples], kept: float) -> Iterator[CaseResult]:
         """`kept` is the time that later chunks are to have."""
