@@ -87,6 +87,26 @@ class Operator(Record):
     base_ms: Real
     head_ms: Real
     share: Real  # Of the whole difference between the sides.
+    file: Text | None = None
+    line: Whole | None = None  # Where most of the difference is, in head's version of the file.
+    changed: bool = False  # The commits' edit of it is to blame. Its times include its calls.
+
+    @property
+    def label(self) -> str:
+        place = ":".join(map(str, filter(None, [self.file, self.line])))
+        notes = ", ".join(filter(None, [place, "changed" * self.changed]))
+        return f"{self.name} ({notes})" if notes else self.name
+
+
+class Call(Record):
+    """A bar of a flame graph. Its caller is the last one before it that is less deep."""
+
+    name: Annotated[Text, Field(max_length=limits.FRAME_TEXT)]
+    file: Annotated[Text, Field(max_length=limits.FRAME_TEXT)]
+    depth: int = Field(ge=0, lt=limits.FLAME_DEPTH)
+    base_ms: Annotated[Real, Field(ge=0)]  # A step, with its own calls.
+    head_ms: Annotated[Real, Field(ge=0)]
+    changed: bool = False  # By the commits.
 
 
 class Round(Record):
@@ -138,6 +158,7 @@ class CaseResult(Record):
     mute: Name | None = None  # Why this case never fails one.
     # Every build offered as its reference failed. It goes no further than the upload.
     reference_lost: SkipJsonSchema[bool] = Field(False, exclude=True)
+    flame_graph: list[Call] = Field([], max_length=limits.FLAME_CALLS)
 
     @property
     def label(self) -> str:

@@ -33,7 +33,7 @@ def test_a_slower_commit_exits_with_1_and_its_figures_add_up(paceline, repo):
     assert case["interval"][0] < case["change"] < case["interval"][1] < 0
     assert 30 <= case["head_figures"]["median_ms"] <= case["head_figures"]["p95_ms"]
     assert case["base_figures"]["peak_memory_bytes"] > 1e6
-    assert case["operators"][0]["name"] == "time.sleep"
+    assert case["operators"][0]["name"] == "step"
     assert "Round 1: 1 case" in report["progress"]
 
 

@@ -59,4 +59,6 @@ def test_the_overlay_example_finds_a_slowdown_in_mxnets_python(paceline, repo, m
     (case,) = report["cases"]
     assert (case["verdict"], case["output"]) == ("slower", "same")
     assert case["operators"][0]["name"] == "(Python, outside operators)"
+    assert case["operators"][1]["file"] == "python/mxnet/gluon/rnn/rnn_layer.py"
+    assert case["operators"][1]["changed"]
     assert "/src/python/mxnet/" in report["loaded"]["head"]["mxnet"]["path"]

@@ -91,7 +91,7 @@ def _body(alert: AlertView) -> str:
     lines += [f"It bumps the submodule {path}." for path in sorted(bumped)]
     for change in alert.changes[:_LISTED]:
         interval = f" ({figures.interval(change.interval)})" if change.interval else ""
-        cause = f", mostly in {change.operators[0].name}" if change.operators else ""
+        cause = f", mostly in {change.operators[0].label}" if change.operators else ""
         size = figures.percent(change.change, 1)
         size += f" in {metric_words(change.metric)}" if change.kind == "metric" else ""
         lines.append(f"{change.label} on {change.machine}: {size}{interval}{cause}")

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from sqlalchemy.orm import Session
 
+from paceline_backend.dashboard.flame_graph import lay_out
 from paceline_backend.dashboard.row_filter import RowFilter
 from paceline_backend.dashboard.trends import ChartScope, trend_chart
 from paceline_backend.db.models import Project
@@ -43,6 +44,7 @@ def cases_context(
     details = {
         case.id: {
             "rounds": {"rounds": timings(session, case.id)},
+            "flames": lay_out(case.flame_graph),
             "history": trend_chart(session, project, [get_series(session, case.series)], history),
         }
         for case in page.rows

@@ -18,7 +18,7 @@ from paceline_core import figures
 from paceline_core.metrics import judged_metric
 from paceline_core.report import html
 from paceline_core.report.summary import metric_words
-from paceline_core.report.tables import SYMBOLS, failings, sides_table
+from paceline_core.report.tables import SYMBOLS, cause_heading, failings, sides_table
 from paceline_core.text import plural, short_commit
 
 
@@ -37,7 +37,7 @@ _templates = jinja2.Environment(
 )
 _templates.globals.update(asset=asset_url, project_url=project_path, SYMBOLS=SYMBOLS)
 _templates.globals.update(sides_table=sides_table, failings=failings, metric_words=metric_words)
-_templates.globals.update(judged_metric=judged_metric)
+_templates.globals.update(judged_metric=judged_metric, cause_heading=cause_heading)
 _templates.filters.update(
     number=figures.number,
     percent=figures.percent,

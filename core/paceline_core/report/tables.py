@@ -10,7 +10,7 @@ from paceline_core.metrics.metric import Metric
 from paceline_core.model.cases import label, spell
 from paceline_core.report.summary import metric_words, worst_first
 from paceline_core.report.table import Table, VerdictCell
-from paceline_core.results import CaseResult, Figures, Verdict
+from paceline_core.results import CaseResult, Figures, Operator, Verdict
 
 SYMBOLS = {
     "slower": "▼",
@@ -173,7 +173,7 @@ def _explaining_tables(results: Sequence[CaseResult]) -> list[Table]:
     operators = [
         [
             "" if index else name(result),
-            operator.name,
+            operator.label,
             figures.milliseconds(operator.head_ms),
             figures.milliseconds(operator.base_ms),
             f"{operator.share:.0%}",
@@ -181,13 +181,19 @@ def _explaining_tables(results: Sequence[CaseResult]) -> list[Table]:
         for result in ordered
         for index, operator in enumerate(result.operators)
     ]
+    heading = cause_heading([each for result in results for each in result.operators])
     tables = [
-        Table("Why", ["Case", "Operator", "PR", "Master", "Share"], operators, range(2, 5)),
+        Table("Why", ["Case", heading, "PR", "Master", "Share"], operators, range(2, 5)),
         metrics_table(results),
         Table("Reasons", ["Case", "Verdict", "Reason"], reasons),
         quantized_table(results),
     ]
     return [table for table in tables if table.rows]
+
+
+def cause_heading(rows: Sequence[Operator]) -> str:
+    kinds = {"function" if row.file else "operator" for row in rows}
+    return " or ".join(sorted(kinds, reverse=True)).capitalize()
 
 
 def quantized_table(results: Sequence[CaseResult]) -> Table:

@@ -7,8 +7,9 @@ from collections.abc import Mapping
 
 from paceline_core.results import Operator
 
-_SHOWN = 5
-_LEAST_SHARE = 0.03
+OUTSIDE = "(Python, outside operators)"  # The harness's name for what operators leave of a step.
+SHOWN = 5
+LEAST_SHARE = 0.03
 _PREFIXES = re.compile(r"^(_?(np[ix]?|contrib|elemwise|broadcast)_|_)+")
 _SYNONYMS = {"plus": "add", "minus": "subtract", "sub": "subtract", "mul": "multiply"}
 
@@ -33,8 +34,8 @@ def attribute(
     total = sum(amount for amount in moved.values() if amount > 0)
     return [
         Operator(name=names[key], base_ms=before[key], head_ms=after[key], share=moved[key] / total)
-        for key in sorted(moved, key=moved.__getitem__, reverse=True)[:_SHOWN]
-        if moved[key] > _LEAST_SHARE * total
+        for key in sorted(moved, key=moved.__getitem__, reverse=True)[:SHOWN]
+        if moved[key] > LEAST_SHARE * total
     ]
 
 

@@ -13,6 +13,7 @@ from paceline_core.model.cases import Case
 from paceline_core.results import Figures, Operator, SideName, gain
 from paceline_core.statistics import sustained, verdicts
 from paceline_core.statistics.outputs import Capture
+from paceline_core.statistics.stacks import Sampled
 from paceline_core.statistics.stretches import FreeRun
 from paceline_core.statistics.sustained import Turns
 from paceline_worker.engine import reported
@@ -74,6 +75,7 @@ class CaseSamples:
     wide: bool = False  # Whether it starts threads or processes, which get all the host's cores.
     cost: float = 0  # Seconds that its last round took.
     operators: list[Operator] = field(default_factory=list)
+    sampled: Sampled = field(default_factory=Sampled)
     _estimates: dict[object, sustained.Estimate] = field(default_factory=dict)
 
     @property

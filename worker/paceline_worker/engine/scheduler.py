@@ -118,7 +118,7 @@ class RoundScheduler:
             group.deadline = time.monotonic() + self._profiling_left
             for samples in cases:
                 try:
-                    profile(this_round, group, samples)
+                    profile(this_round, group, samples, self._provenance)
                 except CaseError as error:  # The verdict stands without its operators.
                     reasons = "; ".join(problem.reason for problem in error.problems.values())
                     self._watcher.log(f"Couldn't profile {samples.case.label}: {reasons}\n")

@@ -45,6 +45,7 @@ def case_result(samples: CaseSamples, machine: Machine) -> CaseResult:
         base_figures=base.figures(),
         head_figures=head.figures(),
         operators=samples.operators,
+        flame_graph=list(samples.sampled.flame_graph),
         unit=case.unit,
         better=case.direction,
         gate=list(samples.gate),
@@ -133,6 +134,7 @@ def _compare(
     if old and new and fidelity_dropped(old, new):
         result.fidelity_dropped = True
         reasons.append("fidelity to fp32 dropped")
+    reasons.append(samples.sampled.problem)
     result.reason = "; ".join(filter(None, reasons)) or None
 
 

@@ -21,6 +21,7 @@ from . import (
     kinds,
     memory,
     profiles,
+    tracing,
 )
 from .channel import Channel
 from .kinds.command import CommandError
@@ -148,12 +149,17 @@ class Harness:
     def start_profile(self) -> dict[str, Any]:
         assert self._loop
         self._profile = frameworks.profile(self._loop.step, self._options)
-        return {}
+        return {"started": self._profile is not None}
 
     def stop_profile(self) -> dict[str, Any]:
         assert self._profile
         seconds, self._profile = self._profile.seconds(), None
         return {"seconds": seconds}
+
+    def allow_sampling(self, worker: int) -> dict[str, Any]:
+        """Replies whether its frames' names include their classes."""
+        tracing.allow(worker)
+        return {"qualified": sys.version_info >= (3, 11)}
 
     def _answer(self, command: str, request: dict[str, Any]) -> dict[str, Any]:
         try:

@@ -11,7 +11,7 @@ from typing import Any, Iterator
 
 from ..import_hook import ImportHook
 from ..options import Options, Step
-from ..profiles import FunctionProfile, Profile
+from ..profiles import Profile
 from .base import Framework, Wait
 
 # A file here, named after its package, and its class. They read and profile in this order.
@@ -61,11 +61,11 @@ def read(value: Any) -> Any:
     return value
 
 
-def profile(step: Step, options: Options) -> Profile:
-    """By operator if the step runs any of a framework's, else by function."""
+def profile(step: Step, options: Options) -> Profile | None:
+    """By operator, if the step runs any of a framework's."""
     wait = waiter()
     offers = (each.profile(module, lambda: wait(step()), options) for each, module in _loaded())
-    return next(filter(None, offers), None) or FunctionProfile()
+    return next(filter(None, offers), None)
 
 
 def _loaded() -> list[tuple[Framework, Any]]:
