@@ -29,8 +29,8 @@ class Turns:
     blocks: list[Block] = field(default_factory=list)  # The same turns, metered.
     latencies: list[float] = field(default_factory=list)
     peak: int = 0  # Bytes of memory; 0 if it wasn't asked for.
-    long: Stretch | None = None  # Further turns, as far as the horizon.
-    free: FreeRun | None = None  # After those.
+    long: Stretch | None = None  # Further turns as far as the horizon, or a screen that it passed.
+    free: FreeRun | None = None  # After those turns.
 
     @property
     def stretch(self) -> Stretch:
@@ -64,7 +64,7 @@ def estimate(rounds: Sequence[Round], least: float) -> Estimate:
     free = [each for each in ran_freely if not any(_free(side).brief for side in each)]
     cause, sure = _cause_outside_turns(ran_freely, max(least, _FLATTERY))
     restless = [any(_free(turns).restless for turns in s) for s in zip(*ran_freely, strict=True)]
-    unfinished = restless[-1] and not restless[0]
+    unfinished = restless == [False, True]
     # Helpers that make turns uneven do some of that work between them, where it isn't timed.
     helped = any(_free(side).background for each in ran_freely for side in each)
     uneven = _is_uneven(rounds, least)
@@ -92,6 +92,14 @@ def estimate(rounds: Sequence[Round], least: float) -> Estimate:
     return Estimate("uneven", *times, wants_long_turns=True, wants_free_runs=unsure)
 
 
+def is_plain(turns: Round, runs: Sequence[Stretch], least: float) -> bool:
+    """Whether base's and head's runs neither stall nor wait, and compare as typical steps do."""
+    base, head = runs
+    if any(run.stall_share > least or run.waiting > _FLATTERY * run.seconds for run in runs):
+        return False
+    return abs(math.log(base.seconds / head.seconds) - typical_log_ratio(turns)) <= 2 * least
+
+
 def typical_log_ratio(turns: Round) -> float:
     return round_log_ratio(turns[0].means, turns[-1].means)
 
@@ -109,6 +117,8 @@ def _cause_outside_turns(rounds: Sequence[Round], least: float) -> tuple[Cause |
     What a side waits for may go on while it is paused.
     """
     runs = [_free(side) for each in rounds for side in each]
+    if not runs:
+        return None, False
     if 2 * sum(run.queueing for run in runs) >= len(runs):
         return "queue", True
     both = [each for each in rounds if each[0].long]

@@ -37,8 +37,8 @@ def test_a_projects_own_operator_is_named(tables):
     assert tables["custom"]["rows"]["own::nap"] >= 0.02
 
 
-def test_a_step_without_operators_is_profiled_by_function(tables):
-    assert "builtins.sorted" in tables["plain"]["rows"]
+def test_a_step_without_operators_is_left_to_the_sampler(tables):
+    assert tables["plain"] is None
 
 
 def test_compiled_code_has_a_row_apart_from_the_operators_that_it_calls(tables):

@@ -21,6 +21,8 @@ ADD = (
 
 def table(step):
     profile = frameworks.profile(step, Options(".", ".", "cpu", threads=1, profiling=True))
+    if profile is None:
+        return None
     started = time.perf_counter()
     with profile.running():
         step()

@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from paceline_core.results import SideName
-from paceline_core.statistics.stretches import Block, FreeRun
-from paceline_core.statistics.sustained import Turns
+from paceline_core.statistics.stretches import Block, FreeRun, Stretch
+from paceline_core.statistics.sustained import Turns, is_plain
 from paceline_worker.engine.process import Reply
-from paceline_worker.engine.process_group import ProcessGroup, steps_a_turn
+from paceline_worker.engine.process_group import CaseError, ProcessGroup, steps_a_turn
 
 USUAL_STEPS = 100
 _SHORT_STEP_SECONDS = 0.003  # Shorter steps get as much time as these would, so more are seen.
@@ -23,6 +23,10 @@ _BRIEF_BLOCKS, _BRIEF_SECONDS = 12, 0.15
 _IN_FLIGHT, _SLOW_IN_FLIGHT, _SLOW_STEP_SECONDS = 32, 16, 0.05
 _OVERLAP = 0.05  # The least share of a step that is worth overlapping with the next.
 _SETTLING_SECONDS = 5
+
+
+class ClashError(CaseError):
+    """The sides failed while they ran at once, perhaps over a file or a port."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,7 @@ class LongRound:
     long_turns: bool
     free_runs: bool  # Whether they go as far as the horizon. If not, only a first round has any.
     earlier: Mapping[SideName, Sequence[FreeRun]]
+    screen: float | None = None  # If set, one is tried first. It passes over changes this small.
     seed: int = field(default_factory=lambda: random.randrange(1, 2**31))
 
     def extend(
@@ -71,6 +76,8 @@ class LongRound:
         sizes = steps_a_turn(pace)
         steps = {n: self.horizon.steps * max(1, _SHORT_STEP_SECONDS / pace[n]) for n in turns}
         count = max(math.ceil(steps[name] / sizes[name]) for name in turns)
+        if self._passes_screen(group, turns, sizes, count):
+            return False
         if self.long_turns:
             for name, long in group.take_turns(pace, count, most=self.horizon.seconds).items():
                 turns[name].long = long.stretch
@@ -94,6 +101,34 @@ class LongRound:
             )
             turns[name].free = FreeRun(blocks, request["steps"], brief, queueing, **reply)
         return helped
+
+    def _passes_screen(
+        self,
+        group: ProcessGroup[SideName],
+        turns: Mapping[SideName, Turns],
+        sizes: Mapping[SideName, int],
+        count: int,
+    ) -> bool:
+        """Both sides run freely at once, in half the time of turns. It can only clear a case."""
+        sides = [turns[name] for name in sorted(turns)]
+        if not (self.screen and group.can_work_apart and len(sides) == 2):
+            return False
+        if not is_plain(sides, [side.stretch for side in sides], self.screen):
+            return False
+        plan = {"do": "free_run", "blocks": max(count, 3), "queueing": False, "from_rest": False}
+        plan |= {"seconds": min(self.horizon.seconds, sys.maxsize), "settling": 0}
+        requests = {name: {**plan, "steps": sizes[name]} for name in turns}
+        patience = 20 * count * max(sizes[name] * max(turns[name].means) for name in turns)
+        try:
+            replies = group.ask(requests, apart=True, swapping=True, patience=patience)
+        except CaseError as error:
+            raise ClashError(error.problems) from error
+        runs = [Stretch([Block(*b) for b in replies[n]["blocks"]], sizes[n]) for n in sorted(turns)]
+        if any(r["helped"] for r in replies.values()) or not is_plain(sides, runs, self.screen):
+            return False
+        for side, run in zip(sides, runs, strict=True):
+            side.long = run
+        return True
 
     def _free_run(self, name: SideName, steps: int, size: int, *, queueing: bool) -> Reply:
         blocks, seconds = math.ceil(steps / size), min(self.horizon.seconds, sys.maxsize)

@@ -40,15 +40,17 @@ class MetricSamples:
 
         A process for every case would cost an import each, so only a sign of a change buys one.
         """
-        if self.name not in ("peak_memory", "startup_time"):
+        if self.name not in ("peak_memory", "gpu_memory", "startup_time"):
             return False
         if self.gated or not self.base:
             return self.gated
         gaps = [new - old for old, new in zip(self.base, self.head, strict=True)]
+        if self.name == "gpu_memory":  # It is only ever read from such a process.
+            return max(map(abs, gaps)) > self.spec.floor
         shared = judge_metric(self.base, self.head, self.spec, self.cases).verdict
         if self.name == "peak_memory":
             beyond = min(gaps) > self.spec.floor or max(gaps) < -self.spec.floor
-            return beyond or shared in ("better", "worse")
+            return (beyond and len(gaps) > 1) or shared in ("better", "worse")
         # A slower import shows only where the case came first. The first round also compiles.
         rounds = list(zip(gaps, log_ratios(self.base, self.head), self.clean, strict=True))[1:]
         spikes = [(gap > self.spec.floor and log > _SPIKE, clean) for gap, log, clean in rounds]
@@ -60,6 +62,8 @@ class MetricSamples:
         result = judge_metric(base, head, self.spec, self.cases)
         if self.name == "startup_time" and not any(self.clean) and result.verdict == "unchanged":
             result.verdict = "inconclusive"  # Other cases had made its imports.
+        if self.name == "gpu_memory" and base and not self.needs_own_process:
+            result.verdict = "unchanged"  # The driver's count has no noise.
         return result
 
     def wants_rounds(self) -> bool:

@@ -57,6 +57,7 @@ class BenchmarkProcess:
 
     def __init__(self, build: Build, launch: LaunchOptions, cpus: Sequence[int]) -> None:
         self.launch = launch
+        self.is_new = True  # Until its first request.
         self.channel, theirs = socket.socketpair()
         self._output = tempfile.TemporaryFile("a+b", dir=build.scratch)  # noqa: SIM115
         self._received = b""
@@ -82,6 +83,7 @@ class BenchmarkProcess:
         )
 
     def send(self, request: dict[str, Any]) -> None:
+        self.is_new = False
         self._process.signal(signal.SIGCONT)
         self._write(**request)
 

@@ -1,4 +1,4 @@
-"""The processes of a round, for comparisons and searches alike. One runs at a time."""
+"""The processes of a round, for comparisons and searches alike. One is timed at a time."""
 
 import contextlib
 import math
@@ -35,6 +35,7 @@ TIMED_OUT = "timed out"
 _WARM_SECONDS = 0.02
 _GPU_WARM_SECONDS = 1.0  # Its clocks take this long to come up from idle.
 _POLL_SECONDS = 0.1
+_SWAP_SECONDS = 0.025  # A virtual core keeps one of its speeds for far longer.
 
 
 class CaseError(Exception):
@@ -76,6 +77,11 @@ class ProcessGroup(Generic[Side]):
         self.deadline = math.inf  # On the monotonic clock. No reply is waited for past it.
         self.members: dict[Side, BenchmarkProcess] = {}
 
+    @property
+    def can_work_apart(self) -> bool:
+        """Whether two sides can work at once, and not be in each other's way."""
+        return not self._resources.gpu and self._reserved.spare != self._reserved.timing
+
     def start(self, builds: Mapping[Side, Build], launch: LaunchOptions) -> None:
         """Starts a process for each side that has none with that many threads."""
         if launch.gpu and launch.gpu.exclusive:
@@ -107,10 +113,10 @@ class ProcessGroup(Generic[Side]):
         """Sets one case up on the sides named: at the same time, if there are cores for that."""
         self._timeout = case.timeout or self._resources.timeout
         requests = {side: self._set_up_request(side, case, f) for side, f in output_files.items()}
-        if self._resources.gpu or self._reserved.spare == self._reserved.timing:
-            replies = self._one_by_one(requests, case.patience)
-        else:
+        if self.can_work_apart:
             replies = self.ask(requests, apart=True, patience=case.patience)
+        else:
+            replies = self._one_by_one(requests, case.patience)
         self._check_memory(set(requests))
         # Only now, since frameworks size their thread pools by the cores that they start with.
         for side in requests if self._reserved.wide else ():
@@ -158,18 +164,23 @@ class ProcessGroup(Generic[Side]):
         return timings
 
     def ask(
-        self, requests: Mapping[Side, Reply], *, apart: bool = False, patience: float = 0
+        self,
+        requests: Mapping[Side, Reply],
+        *,
+        apart: bool = False,
+        swapping: bool = False,
+        patience: float = 0,
     ) -> dict[Side, Reply]:
         """Waits for every reply, for `patience` seconds more than the timeout.
 
-        With `apart`, the sides work at once, each on cores of its own.
+        With `apart`, the sides work at once, each on cores of its own. With `swapping` too, they
+        keep exchanging those, so that neither has the faster ones.
         """
-        if apart:
-            for side, cpus in self._places(list(requests)).items():
-                self.members[side].pin(cpus)
+        places = self._places(list(requests)) if apart else {}
+        self._pin(places)
         for side, request in requests.items():
             self.members[side].send(request)
-        replies = self._wait(set(requests), patience)
+        replies = self._wait(set(requests), patience, places if swapping else {})
         if apart:
             for side in requests:
                 self.members[side].pin(self._reserved.timing)
@@ -189,10 +200,11 @@ class ProcessGroup(Generic[Side]):
         return reply
 
     def _set_up_request(self, side: Side, case: Case, output_file: str | None) -> Reply:
+        cold = self.members[side].launch.gpu and self.members[side].is_new
         return {
             "do": "set_up",
             "case": case.model_dump(),
-            "warm_seconds": _GPU_WARM_SECONDS if self.members[side].launch.gpu else _WARM_SECONDS,
+            "warm_seconds": _GPU_WARM_SECONDS if cold else _WARM_SECONDS,
             "output_file": output_file,
         }
 
@@ -217,7 +229,13 @@ class ProcessGroup(Generic[Side]):
         shuffled = random.sample(sides, len(sides))
         return {side: places[index % 2] for index, side in enumerate(shuffled)}
 
-    def _wait(self, waiting: set[Side], patience: float) -> dict[Side, Reply | Problem]:
+    def _pin(self, places: Mapping[Side, tuple[int, ...]]) -> None:
+        for side, cpus in places.items():
+            self.members[side].pin(cpus)
+
+    def _wait(
+        self, waiting: set[Side], patience: float, swapped: Mapping[Side, tuple[int, ...]]
+    ) -> dict[Side, Reply | Problem]:
         replies: dict[Side, Reply | Problem] = {}
         deadline = time.monotonic() + self._timeout + patience
         while waiting := waiting - set(replies):
@@ -225,7 +243,9 @@ class ProcessGroup(Generic[Side]):
             if time.monotonic() > self.deadline:
                 raise CaseError(dict.fromkeys(waiting, Problem("budget", "the time ran out")))
             channels = {self.members[side].channel: side for side in waiting}
-            ready = select.select(channels, [], [], _POLL_SECONDS)[0]
+            ready = select.select(channels, [], [], _SWAP_SECONDS if swapped else _POLL_SECONDS)[0]
+            swapped = dict(zip(swapped, reversed(list(swapped.values())), strict=True))
+            self._pin(swapped)
             for side in map(channels.__getitem__, ready):
                 if (reply := self.members[side].receive()) is not None:
                     replies[side] = reply

@@ -19,8 +19,8 @@ from paceline_worker.engine.sampler import RawStacks, SamplerError, sampling
 from paceline_worker.engine.samples import CaseSamples
 
 # A side's sampling takes longer the smaller the change is, as that needs more samples to show.
-_SAMPLING_SECONDS = 1.0
-_LEAST_SECONDS, _MOST_SECONDS = 0.25, 2.0
+_SAMPLING_SECONDS = 1.5
+_LEAST_SECONDS, _MOST_SECONDS = 0.6, 5.0
 _USUAL_CHANGE = math.log(1.25)
 
 _StepSeconds = dict[SideName, float]

@@ -4,11 +4,12 @@ import contextlib
 import random
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from paceline_core.model.cases import Case
 from paceline_core.results import SideName
-from paceline_worker.engine.long_rounds import Horizon, LongRound
+from paceline_worker.engine.long_rounds import ClashError, Horizon, LongRound
 from paceline_worker.engine.metrics import Readings
 from paceline_worker.engine.outputs import read_output
 from paceline_worker.engine.process import LaunchOptions, Reply
@@ -18,6 +19,7 @@ from paceline_worker.engine.reported import take_readings
 from paceline_worker.engine.samples import CaseSamples
 
 _OUTPUT_ROUNDS = 2  # Enough to tell whether a side repeats itself.
+_GPU_SHARE = 0.8  # Libraries choose slower algorithms when memory is short.
 
 
 class _SqueezedError(Exception):
@@ -38,6 +40,7 @@ class ComparisonRound:
         self._builds = provenance.builds
         self._clean = True  # Whether the latest case was the first in its processes.
         self.startup = 0.0  # Seconds for the first set-up, with the processes' start and imports.
+        self.untimed = 0.0  # Seconds for the latest case's set-up and release, without those.
 
     def time(self, samples: CaseSamples, horizon: Horizon) -> None:
         """Adds one round to a case's samples, or what went wrong. Or finds that it is wide."""
@@ -47,8 +50,7 @@ class ComparisonRound:
         while sides := [name for name in samples.running if len(samples.sides[name].rounds) < goal]:
             if samples.alternating:
                 sides = [random.choice(sides)]
-            # A GPU keeps what earlier cases took, and would seem in use whatever this one does.
-            if samples.alternating or self._launch.gpu:
+            if samples.alternating or not self._may_share_gpu(samples):
                 self._group.close()
             try:
                 if samples.is_timed:
@@ -64,6 +66,12 @@ class ComparisonRound:
             except CaseError as error:
                 if "budget" in error.causes:
                     break
+                if plan and isinstance(error, ClashError):
+                    plan = replace(plan, screen=None)
+                    continue
+                if self._launch.gpu and not self._clean:  # Earlier cases may be to blame.
+                    self._group.close()
+                    continue
                 if not samples.alternating and "memory" in error.causes:
                     samples.alternating = True  # Even one side gets another try, by itself.
                     continue
@@ -78,6 +86,16 @@ class ComparisonRound:
         if samples.alternating or samples.wide or not samples.is_timed:
             self._group.close()
 
+    def _may_share_gpu(self, samples: CaseSamples) -> bool:
+        """A process keeps the GPU memory that earlier cases took, and seems to use the GPU whatever
+        this one does. So a case shares only once it has been seen alone."""
+        if not (gpu := self._launch.gpu):
+            return True
+        needs = [samples.sides[name].extras.get("gpu_memory_bytes") for name in samples.running]
+        if not (all(needs) and gpu.memory_bytes):
+            return False
+        return sum([*filter(None, needs), *gpu.tenants().values()]) < _GPU_SHARE * gpu.memory_bytes
+
     def _time_together(
         self, samples: CaseSamples, sides: Sequence[SideName], plan: LongRound | None
     ) -> None:
@@ -90,7 +108,8 @@ class ComparisonRound:
                 raise _UsedUpError
             if any(reply["helped"] for reply in ready.values()) and not samples.wide:
                 raise _SqueezedError
-            turns = group.run_round({name: reply["seconds"] for name, reply in ready.items()})
+            seconds = {name: reply["seconds"] for name, reply in ready.items()}
+            turns = group.run_round(seconds, None if plan else samples.pairs())
             latest = [self._latest_outputs(sides)] if wanted or plan else []
             if plan:
                 if plan.extend(group, ready, turns) and not samples.wide:
@@ -98,7 +117,7 @@ class ComparisonRound:
                 latest.append(self._latest_outputs(sides))
             for name in sides:
                 extras = samples.sides[name].extras
-                if gpu := self._launch.gpu:
+                if (gpu := self._launch.gpu) and self._clean:
                     extras["gpu_memory_bytes"] = gpu.tenants().get(group.members[name].pid)
                 if samples.case.builtin and done == 0:
                     extras |= group.ask({name: {"do": "against_fp32"}})[name]
@@ -110,7 +129,7 @@ class ComparisonRound:
                 key: [each[key] for each in ready[name]["metrics"]] for key in samples.case.metrics
             }
             values |= {"peak_memory": [turns[name].peak], "startup_time": [ready[name]["startup"]]}
-            if used := side.extras.get("gpu_memory_bytes"):
+            if self._clean and (used := side.extras.get("gpu_memory_bytes")):
                 values["gpu_memory"] = [used]
             side.readings.append(Readings(values, self._clean))
             read = (each[name] for each in latest if each[name]["broken"] is not None)
@@ -147,14 +166,17 @@ class ComparisonRound:
             group.start({side: self._builds[side] for side in output_files}, self._launch)
         try:
             ready = group.set_up_all(case, output_files)
-            self.startup = self.startup or time.monotonic() - started
+            set_up = time.monotonic() - started
+            self.untimed, self.startup = set_up if self.startup else 0, self.startup or set_up
             yield ready
+            started = time.monotonic()
             for side, process in group.members.items():
                 if logged:
                     group.log_output(side, f"{case.label} on ")
                 else:
                     process.take_output()
             group.ask({side: {"do": "release"} for side in output_files}, apart=True)
+            self.untimed += time.monotonic() - started
             if any(process.memory() > LEFTOVER_BYTES for process in group.members.values()):
                 group.close()
         except CaseError as error:
@@ -187,7 +209,8 @@ def _long_round(samples: CaseSamples, horizon: Horizon) -> LongRound | None:
         return None
     earlier = {name: side.free_runs() for name, side in samples.sides.items()}
     if not samples.rounds:
-        return LongRound(horizon, True, samples.wide, earlier)
+        screen = None if samples.wide else samples.rule.resolution / 2
+        return LongRound(horizon, True, samples.wide, earlier, screen)
     if not (estimate := samples.estimate()).cause:
         return None
     first = [samples.sides[name].rounds[0] for name in samples.running]

@@ -1,3 +1,4 @@
+import collections
 import math
 import random
 import statistics
@@ -19,7 +20,8 @@ from paceline_worker.engine.samples import CaseSamples, SideSamples
 from paceline_worker.engine.verdict import case_result
 
 # Cases that share a round's processes. More would save few imports and hold back every result.
-CHUNK_SIZE = 16
+OPEN_CASES = 32
+_PROFILE_WAIT_SECONDS = 60  # A changed case waits this long for others to share its profile's.
 # A case that is being timed as the budget ends has this long to finish its round.
 GRACE_SECONDS = 10
 
@@ -49,11 +51,29 @@ class RoundScheduler:
         self._startup = 0.0
 
     def run(self, cases: Sequence[Case]) -> Iterator[CaseResult]:
-        """Each result as it is decided. A chunk of cases gets its share of the budget left."""
-        for start in range(0, len(cases), CHUNK_SIZE):
-            chunk = [self._samples(case) for case in cases[start : start + CHUNK_SIZE]]
-            later = 1 - len(chunk) / (len(cases) - start)
-            yield from self._run_chunk(chunk, self._left * later if self._left < math.inf else 0)
+        """Each result as it is decided. A waiting case then takes its place in the rounds."""
+        waiting, number = collections.deque(cases), 0
+        open_cases: list[CaseSamples] = []
+        changed: list[CaseSamples] = []
+        share = self._left / len(cases) if cases and self._left < math.inf else 0
+        while waiting or open_cases:
+            while waiting and len(open_cases) < OPEN_CASES:
+                open_cases.append(self._samples(waiting.popleft()))
+            number, kept = number + 1, share * len(waiting)
+            for wide in (False, True):  # A case may turn out to be wide in the first half.
+                self._round([each for each in open_cases if each.running], wide, number, kept)
+            if not changed:
+                due = time.monotonic() + _PROFILE_WAIT_SECONDS
+            for samples in [e for e in open_cases if self._left <= kept or e.is_settled()]:
+                open_cases.remove(samples)
+                if samples.is_worth_a_profile():
+                    changed.append(samples)
+                else:
+                    yield case_result(samples, self._machine)
+            if time.monotonic() > due or not (waiting or open_cases):
+                self._profile(changed)
+                yield from (case_result(samples, self._machine) for samples in changed)
+                changed = []
 
     def _samples(self, case: Case) -> CaseSamples:
         need, cap = case.memory or 0, self._resources.memory
@@ -70,19 +90,8 @@ class RoundScheduler:
             case, sides, rule, self._gate, alternating, case.wide, exclusive=exclusive
         )
 
-    def _run_chunk(self, chunk: list[CaseSamples], kept: float) -> Iterator[CaseResult]:
-        """`kept` is the time that later chunks are to have."""
-        open_cases, number = chunk, 0
-        while open_cases:
-            number += 1
-            for wide in (False, True):  # A case may turn out to be wide in the first half.
-                self._round([each for each in open_cases if each.running], wide, number, kept)
-            decided = [each for each in open_cases if self._left <= kept or each.is_settled()]
-            self._profile([samples for samples in decided if samples.is_worth_a_profile()])
-            yield from (case_result(samples, self._machine) for samples in decided)
-            open_cases = [samples for samples in open_cases if samples not in decided]
-
     def _round(self, running: list[CaseSamples], wide: bool, number: int, kept: float) -> None:
+        """`kept` is the time that waiting cases are to have."""
         cases = [samples for samples in running if samples.wide == wide]
         if not cases:
             return
@@ -104,6 +113,7 @@ class RoundScheduler:
                     if first and not wide:  # Later cases find the processes started.
                         self._startup = this_round.startup
                         samples.cost -= self._startup
+                    samples.overhead = this_round.untimed + self._startup / len(cases)
 
     def _can_afford(self, samples: CaseSamples, running: list[CaseSamples], left: float) -> bool:
         # Its round has begun already.
