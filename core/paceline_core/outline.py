@@ -44,7 +44,9 @@ def outline(source: bytes) -> Outline | None:
             module = ast.parse(source)
         bodies: dict[str, list[str]] = {}
         lines = []
-        for name, node in _take_functions(module, ""):
+        if b"__doc__" not in source:
+            _drop_docstrings(module)
+        for name, node in _take_functions(module, "", _rebound(module)):
             bodies.setdefault(name, []).append(ast.dump(node))
             first = min(each.lineno for each in (node, *node.decorator_list))
             lines.append((range(first, (node.end_lineno or first) + 1), name))
@@ -53,32 +55,51 @@ def outline(source: bytes) -> Outline | None:
         return None
 
 
-def _take_functions(parent: ast.AST, prefix: str) -> Iterator[tuple[str, _Def]]:
+def _outside_functions(parent: ast.AST) -> Iterator[ast.AST]:
+    yield parent
+    for node in ast.iter_child_nodes(parent):
+        if not isinstance(node, _Def):
+            yield from _outside_functions(node)
+
+
+def _drop_docstrings(module: ast.Module) -> None:
+    for node in list(_outside_functions(module)):
+        if isinstance(node, ast.Module | ast.ClassDef) and ast.get_docstring(node) is not None:
+            del node.body[0]
+
+
+def _rebound(module: ast.Module) -> set[str]:
+    """The names that are bound other than by `def`. With `*`, any may be."""
+    nodes = list(_outside_functions(module))
+    names = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    return names | {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
+
+
+def _take_functions(parent: ast.AST, prefix: str, rebound: set[str]) -> Iterator[tuple[str, _Def]]:
     """Yields each, and leaves in the tree only what its definition runs."""
-    if isinstance(parent, ast.Module | ast.ClassDef) and ast.get_docstring(parent) is not None:
-        del parent.body[0]
     for field in ("body", "handlers", "cases", "orelse", "finalbody"):
         kept: list[ast.AST] = []
         for node in getattr(parent, field, ()):
             if isinstance(node, _Def):
                 yield prefix + node.name, node
-                kept += _at_definition(node, _is_conditional(parent))
+                contested = node.name in rebound or (not prefix and "*" in rebound)
+                kept += _at_definition(node, contested or _is_conditional(parent))
             else:
                 inner = f"{prefix}{node.name}." if isinstance(node, ast.ClassDef) else prefix
-                yield from _take_functions(node, inner)
+                yield from _take_functions(node, inner, rebound)
                 kept.append(node)
         if hasattr(parent, field):
             setattr(parent, field, kept)
 
 
-def _at_definition(node: _Def, conditional: bool) -> list[ast.AST]:
+def _at_definition(node: _Def, place_matters: bool) -> list[ast.AST]:
     name, signature = ast.Name(node.name), [node.args, *filter(None, [node.returns])]
     decorators = {ast.unparse(each).rpartition(".")[2] for each in node.decorator_list}
     if decorators - _PLAIN_DECORATORS:
         return [name, *node.decorator_list, *signature]
     calls = [each for part in signature for each in ast.walk(part) if isinstance(each, ast.Call)]
     # A special method changes how a class behaves just by being there.
-    return [name, *calls] if calls or conditional or node.name.endswith("__") else []
+    return [name, *calls] if calls or place_matters or node.name.endswith("__") else []
 
 
 def _is_conditional(parent: ast.AST) -> bool:

@@ -83,3 +83,15 @@ def test_a_line_belongs_to_its_outermost_function_with_the_decorators():
 @pytest.mark.parametrize("source", [b"def f(:", b"\0", b"\xff\xfe"])
 def test_a_file_that_python_can_t_parse_has_no_outline(source):
     assert outline(source) is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b"def f(): ...\nfrom fast import f", b"from fast import f\ndef f(): ..."),
+        (b"def f(): ...\nfrom fast import *", b"from fast import *\ndef f(): ..."),
+        (b"'Usage'\ndef f(): return __doc__", b"'Long usage'\ndef f(): return __doc__"),
+    ],
+)
+def test_the_order_of_bindings_and_a_docstring_in_use_belong_to_the_import(old, new):
+    assert outline(old).edit(outline(new)).at_import

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from paceline_core.statistics.stretches import Block, FreeRun, Stretch
-from paceline_core.statistics.verdicts import round_log_ratio
+from paceline_core.statistics.verdicts import LOOKS, round_log_ratio
 
 # Why the typical step doesn't tell a plain loop's speed. Only free runs can measure the last four.
 Cause = Literal["uneven", "clock", "pauses", "background", "queue"]
@@ -29,8 +29,9 @@ class Turns:
     blocks: list[Block] = field(default_factory=list)  # The same turns, metered.
     latencies: list[float] = field(default_factory=list)
     peak: int = 0  # Bytes of memory; 0 if it wasn't asked for.
-    long: Stretch | None = None  # Further turns as far as the horizon, or a screen that it passed.
-    free: FreeRun | None = None  # After those turns.
+    long: Stretch | None = None  # Further turns, as far as the horizon.
+    free: FreeRun | None = None  # After those.
+    screened: bool = False  # Whether `long` is instead a run beside the other side's.
 
     @property
     def stretch(self) -> Stretch:
@@ -51,7 +52,7 @@ class Estimate:
     wants_free_runs: bool = False
     doubt: float = 0  # How far all rounds may be off, if the machine was never calm.
     unfinished: bool = False  # Whether only head's helpers never rest, so it may owe any amount.
-    slight: bool = False  # Whether the cause may be one hiccup, which a like round will tell.
+    slight: bool = False  # Whether the cause may be noise, which a like round will tell.
 
     @property
     def seconds(self) -> list[float]:
@@ -86,18 +87,15 @@ def estimate(rounds: Sequence[Round], least: float) -> Estimate:
         return Estimate("clock", *times, wants_long_turns=True, wants_free_runs=True)
     long = [each for each in rounds if each[0].long]
     times = _times(long, lambda side: _long(side).seconds)
-    if len(long) == 1 and not _is_uneven(rounds, _HICCUP * least):
+    stalls = any(len(_long(side).stalls) for each in long for side in each)
+    if (len(long) == 1 or not stalls) and not _is_uneven(rounds, _HICCUP * least):
         return Estimate("uneven", *times, wants_long_turns=True, slight=True)
-    unsure = not both and any(len(_long(side).stalls) for each in long for side in each)
-    return Estimate("uneven", *times, wants_long_turns=True, wants_free_runs=unsure)
+    return Estimate("uneven", *times, wants_long_turns=True, wants_free_runs=stalls and not both)
 
 
-def is_plain(turns: Round, runs: Sequence[Stretch], least: float) -> bool:
-    """Whether base's and head's runs neither stall nor wait, and compare as typical steps do."""
-    base, head = runs
-    if any(run.stall_share > least or run.waiting > _FLATTERY * run.seconds for run in runs):
-        return False
-    return abs(math.log(base.seconds / head.seconds) - typical_log_ratio(turns)) <= 2 * least
+def is_plain(run: Stretch, least: float) -> bool:
+    """Whether it neither stalls nor waits, so that pauses would change nothing."""
+    return run.stall_share <= least and run.waiting <= _FLATTERY * run.seconds
 
 
 def typical_log_ratio(turns: Round) -> float:
@@ -164,18 +162,23 @@ def _is_uneven(rounds: Sequence[Round], least: float) -> bool:
             return True
     if len(rounds[0]) == 1:
         return True  # With no other side to tell the machine's wandering by, all steps count.
-    long = [(_long(base), _long(head)) for base, head in rounds if base.long]
+    typical = list(map(typical_log_ratio, rounds))
+    first = np.concatenate([head.stretch.log_ratios(base.stretch) for base, head in rounds])
+    error = first.std() / math.sqrt(len(first))
+    long = [(_long(base), _long(head)) for base, head in rounds if base.long and not base.screened]
+    if not long:
+        base, head = map(_long, rounds[0])
+        gap = math.log(base.seconds / head.seconds) - statistics.fmean(typical)
+        # Noise is an excuse only until there could be a verdict.
+        return bool(abs(gap) > 2 * least + (2 * error if len(rounds) < LOOKS[0] else 0))
     whole = np.log([base.seconds / head.seconds for base, head in long])
     gaps = whole - [np.median(head.log_ratios(base)) for base, head in long]
     if gaps.min() > least or gaps.max() < -least or abs(gaps.mean()) > 2 * least:
         return True
     # A median that lies between two kinds of step jumps from round to round, and may agree by luck.
-    typical = list(map(typical_log_ratio, rounds))
     if statistics.pstdev(typical) > 2 * max(least, whole.std()):
         return True
     # Or the first steps are unlike the later ones, by more than their few pairs scatter.
-    first = np.concatenate([head.stretch.log_ratios(base.stretch) for base, head in rounds])
-    error = first.std() / math.sqrt(len(first))
     return bool(abs(whole.mean() - statistics.fmean(typical)) > least + max(least, 2 * error))
 
 

@@ -34,7 +34,7 @@ class Child(Base):
     size = 1
 """
 BENCH = """
-import ctypes, itertools, subprocess, sys, threading
+import cProfile, ctypes, glob, itertools, os, subprocess, sys, threading
 import library
 
 def direct(): return library.plain
@@ -45,6 +45,16 @@ def inherits(): return library.Child().run
 def reads(): return open("NOTES.md").read
 def compiles(): return library.compiled.__code__ and int
 def asks(): return lambda: library.idle() if hasattr(library, "extra") else None
+
+def searches(): return [open(each).read() for each in glob.glob("docs/*.md")].copy
+def parses(): return open(library.__file__).read
+def chooses(): return library.flush if os.environ.get("BACKEND") else library.plain
+def generated(): return open("made.txt").read
+
+def profiled():
+    with cProfile.Profile():
+        library.prepare()
+    return library.flush
 
 def seldom():
     count = itertools.count(1)
@@ -142,6 +152,36 @@ def test_a_case_that_can_t_be_followed_is_always_timed(repo, choose):
     assert timed - {"native"} == {"child", "missing", "command"}
     assert "No case was seen to run 1 changed function: library.py:idle." in notes
     assert "native" in choose(edited("return 4", "return 9"))[0]
+
+
+def test_a_case_is_timed_if_it_reads_a_new_file_or_its_own_source(repo, choose):
+    repo.commit(FILES | {"paceline.toml": benchmarks("direct", "searches", "parses")})
+
+    assert choose({"docs/new.md": "More"})[0] == {"searches"}
+    assert choose(edited("return 6", "return 9"))[0] == {"parses"}
+
+
+def test_a_case_with_a_profiler_of_its_own_is_always_timed(repo, choose):
+    repo.commit(FILES | {"paceline.toml": benchmarks("direct", "profiled")})
+
+    assert choose(edited("return 2", "return 9"))[0] == {"profiled"}
+
+
+def test_a_record_holds_only_for_the_variables_that_it_was_taken_with(repo, choose, monkeypatch):
+    repo.commit(FILES | {"paceline.toml": benchmarks("chooses")})
+    assert choose(edited("return 2", "return 9"))[0] == set()
+
+    monkeypatch.setenv("BACKEND", "other")
+
+    assert choose(edited("return 2", "return 9"))[0] == {"chooses"}
+
+
+def test_a_case_is_timed_if_the_build_made_a_file_that_it_uses_otherwise(repo, choose):
+    command = "python -c 'import library; print(library.idle())' > made.txt"
+    build = f'[environment]\nbuild = ["{command}"]\n'
+    repo.commit(FILES | {"paceline.toml": build + benchmarks("direct", "generated")})
+
+    assert choose(edited("return 6", "return 9"))[0] == {"generated"}
 
 
 def test_every_report_names_the_changed_functions_that_no_case_runs(repo, choose):

@@ -21,7 +21,7 @@ _STAMPED = re.compile(r"(.*/)?(_*version_*|__config__|__editable__.*)\.py|\.\./.
 def binaries(build: Build) -> set[str]:
     """A digest of each file of machine code that didn't come with a released package."""
     environment = build.python.parents[1]
-    released = {file for record in _records(build, local=False) for file in _listed(record)}
+    released = released_files(build)
     files = (file for folder in (build.root, environment) for file in _files(folder))
     return {digest for file in files if file not in released and (digest := _digest(file))}
 
@@ -29,6 +29,33 @@ def binaries(build: Build) -> set[str]:
 def installs_checkout(build: Build) -> bool:
     links = build.python.parents[1].glob("lib/*/site-packages/*.egg*")
     return any(_records(build, local=True)) or any(links)
+
+
+def released_files(build: Build) -> set[str]:
+    return {file for record in _records(build, local=False) for file in _listed(record)}
+
+
+def made_name(build: Build, file: str, released: Collection[str]) -> str | None:
+    """What both sides call a file that isn't git's, if their builds may have written it."""
+    path = Path(os.path.normpath(build.root / file))
+    if build.inputs is None or str(path) in released or _STAMPED.fullmatch(path.name):
+        return None
+    if path.parent.suffix in (".dist-info", ".egg-info"):
+        return None
+    for place, folder in _folders(build).items():
+        if path.is_relative_to(folder):
+            return f"{place}/{path.relative_to(folder)}"
+    return None
+
+
+def made_digest(build: Build, name: str) -> str | None:
+    place, _, within = name.partition("/")
+    file = _folders(build)[place] / within
+    with contextlib.suppress(OSError):
+        if stat.S_ISREG(file.lstat().st_mode):
+            with open(file, "rb") as stream:
+                return hashlib.file_digest(stream, "sha256").hexdigest()
+    return None
 
 
 def released_packages(build: Build) -> set[str]:
@@ -59,6 +86,10 @@ def may_have_used(build: Build, paths: Collection[str]) -> list[str]:
         return read
     installed = [file for file, _ in _installed_sources(build)]
     return [path for path in read if not any(_is_copy(file, path) for file in installed)]
+
+
+def _folders(build: Build) -> dict[str, Path]:
+    return {"checkout": build.root, "environment": build.python.parents[1]}
 
 
 def _is_copy(installed: str, path: str) -> bool:

@@ -12,7 +12,7 @@ from paceline_worker.builds.not_built import is_document, named
 from paceline_worker.engine.changes import Changes, Function
 from paceline_worker.engine.records import Record, Records
 
-_TEST_OR_DOC = re.compile(r"(.*/)?(test_[^/]*|[^/]*_test)\.py|(tests?|docs?|examples)/.*\.py")
+_TEST_OR_DOC = re.compile(r"test_[^/]*\.py|((.*/)?tests?|docs?|examples)/.*\.py")
 _NAMED = 10
 
 
@@ -39,8 +39,9 @@ def unaffected(
     if used := products.may_have_used(builds["head"], idle):
         raise EveryCaseError(f"the build may have run or compiled {named(sorted(used))}")
     left = {c.key: (c, record) for c, record in seen if not _touches(changes, "base", record)}
-    # But a new method may override another, and a new file take the place of a module.
-    if any(map(changes.adds_or_removes, code)):
+    left = {key: each for key, each in left.items() if _reads_the_same(each[1], builds["head"])}
+    # But a new method may override another, and a new file be found by an import or a search.
+    if any(changes.edits[path].adds_or_removes for path in code) or changes.on_one_side:
         for case, record in records["head"].of([case for case, _ in left.values()]):
             if _touches(changes, "head", record) or _goes_elsewhere(
                 changes, left[case.key][1], record
@@ -83,6 +84,11 @@ def _refuse_other_than_python(changes: Changes, builds: Mapping[SideName, Build]
         raise EveryCaseError(f"there is no telling which cases use {named(others)}")
     if difference := products.difference(builds["base"], builds["head"], changes.paths):
         raise EveryCaseError(difference)
+
+
+def _reads_the_same(record: Record, head: Build) -> bool:
+    """Whether head's build made the files that the case uses as base's did."""
+    return all(products.made_digest(head, name) == made for name, made in record.made.items())
 
 
 def _touches(changes: Changes, side: SideName, record: Record) -> bool:

@@ -49,13 +49,14 @@ class Changes:
         """Changed or added."""
         return {f for f in self.functions if f.name in self._outlines[f.path]["head"].bodies}
 
-    def adds_or_removes(self, path: str) -> bool:
-        """Whether an edited file, or any function of it, is on one side only."""
-        return not self._is_on_both_sides(path) or self.edits[path].adds_or_removes
+    @cached_property
+    def on_one_side(self) -> set[str]:
+        """The paths that were added or removed."""
+        return {p for p in self.paths if not all(p in each for each in self._entries.values())}
 
     def is_new_at_import(self, path: str) -> bool:
         """Whether to import this changed file is to run something else."""
-        known = self._is_on_both_sides(path) and path in self.edits
+        known = path not in self.on_one_side and path in self.edits
         return not known or self.edits[path].at_import
 
     def names_in(self, side: SideName, path: str, lines: Iterable[int]) -> set[str]:
@@ -86,9 +87,6 @@ class Changes:
         """Empty if that side has no such file."""
         entry = self._entries[side].get(path)
         return self._mirror.content(entry) if entry else b""
-
-    def _is_on_both_sides(self, path: str) -> bool:
-        return all(path in entries for entries in self._entries.values())
 
     @cached_property
     def _entries(self) -> dict[SideName, dict[str, Entry]]:

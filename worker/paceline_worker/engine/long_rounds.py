@@ -110,10 +110,9 @@ class LongRound:
         count: int,
     ) -> bool:
         """Both sides run freely at once, in half the time of turns. It can only clear a case."""
-        sides = [turns[name] for name in sorted(turns)]
-        if not (self.screen and group.can_work_apart and len(sides) == 2):
+        if not (self.screen and group.can_work_apart and len(turns) == 2):
             return False
-        if not is_plain(sides, [side.stretch for side in sides], self.screen):
+        if not all(is_plain(side.stretch, self.screen) for side in turns.values()):
             return False
         plan = {"do": "free_run", "blocks": max(count, 3), "queueing": False, "from_rest": False}
         plan |= {"seconds": min(self.horizon.seconds, sys.maxsize), "settling": 0}
@@ -123,11 +122,11 @@ class LongRound:
             replies = group.ask(requests, apart=True, swapping=True, patience=patience)
         except CaseError as error:
             raise ClashError(error.problems) from error
-        runs = [Stretch([Block(*b) for b in replies[n]["blocks"]], sizes[n]) for n in sorted(turns)]
-        if any(r["helped"] for r in replies.values()) or not is_plain(sides, runs, self.screen):
+        runs = {n: Stretch([Block(*b) for b in replies[n]["blocks"]], sizes[n]) for n in turns}
+        if any(replies[n]["helped"] or not is_plain(runs[n], self.screen) for n in turns):
             return False
-        for side, run in zip(sides, runs, strict=True):
-            side.long = run
+        for name, side in turns.items():
+            side.long, side.screened = runs[name], True
         return True
 
     def _free_run(self, name: SideName, steps: int, size: int, *, queueing: bool) -> Reply:

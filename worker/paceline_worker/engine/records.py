@@ -5,6 +5,7 @@ import hashlib
 import json
 import math
 import os
+import re
 import shutil
 import time
 import uuid
@@ -18,13 +19,23 @@ from paceline_core.git.mirror import Mirror
 from paceline_core.model.cases import Case
 from paceline_core.results import SideName
 from paceline_worker.builds.environments import Build
-from paceline_worker.builds.products import released_packages
+from paceline_worker.builds.products import (
+    made_digest,
+    made_name,
+    released_files,
+    released_packages,
+)
 from paceline_worker.engine.long_rounds import Horizon
 from paceline_worker.engine.process import LaunchOptions, Reply
 from paceline_worker.engine.process_group import MOST_TURNS, CaseError, ProcessGroup, Resources
 from paceline_worker.host import hardware
 
-_FORMAT = 1
+_FORMAT = 2
+# They differ from one shell, build or CI job to the next, and choose no code.
+_FLEETING = re.compile(
+    r"_|(OLD)?PWD|SHLVL|PATH|VIRTUAL_ENV|CHECKOUT|HOME|TMPDIR|HOSTNAME|COLUMNS|LINES|WINDOWID|.*PID"
+    r"|(SSH|TERM|TMUX|XDG|DBUS|VSCODE|CI|GITHUB|GITLAB|RUNNER|ACTIONS|JOURNAL|INVOCATION).*"
+)
 _KEPT_BUILDS = 100
 
 
@@ -34,6 +45,7 @@ class Record(BaseModel):
     # The first lines of the functions. None where the build had altered the file.
     lines: dict[str, list[int] | None] = {}
     read: set[str] = set()  # Other than by an import.
+    made: dict[str, str | None] = {}  # Digests of the files that it used and git doesn't have.
     unseen: str | None = None  # Why nothing is known.
 
 
@@ -107,13 +119,15 @@ class Records:
     def _in_repository(self, reply: Reply) -> Record:
         if "unseen" in reply:
             return Record(unseen=f"it runs code in {reply['unseen']}")
-        record, imported = Record(), set()
+        record = Record()
         for file, lines in reply["lines"].items():
             for path, same in self._paths(file).items():
                 known = record.lines.get(path, [])
                 record.lines[path] = known + lines if same and known is not None else None
-                imported |= {path} if 0 in lines else set()
-        record.read = {path for file in reply["opened"] for path in self._paths(file)} - imported
+        record.read = {path for file in reply["opened"] for path in self._paths(file)}
+        for file in [*reply["lines"], *reply["opened"]]:
+            if not self._paths(file) and (name := made_name(self._build, file, self._released)):
+                record.made[name] = made_digest(self._build, name)
         return record
 
     def _paths(self, file: str) -> dict[str, bool]:
@@ -134,6 +148,10 @@ class Records:
         return {path: entry.sha for path, entry in entries.items()}
 
     @cached_property
+    def _released(self) -> set[str]:
+        return released_files(self._build)
+
+    @cached_property
     def _by_ending(self) -> dict[str, list[str]]:
         """An installed copy has lost the first folders of its path."""
         found: dict[str, list[str]] = {}
@@ -150,8 +168,9 @@ class Records:
             [build.recipe, str(build.python.resolve()), sorted(released_packages(build))],
             [build.installed_first, resources.threads, resources.gpu and resources.gpu.model],
             [hardware.cpu_model(), self._horizon.steps],
+            sorted(each for each in build.variables.items() if not _FLEETING.fullmatch(each[0])),
         ]
-        folder = self._all / _digest(json.dumps(facts))
+        folder = self._all / _digest(_without_folders(json.dumps(facts), build))
         folder.mkdir(parents=True, exist_ok=True)
         os.utime(folder)
         with contextlib.suppress(FileNotFoundError):  # Another job is clearing up too.
@@ -161,6 +180,10 @@ class Records:
 
     def _file(self, case: Case) -> Path:
         return self._folder / _digest(case.model_dump_json())
+
+
+def _without_folders(text: str, build: Build) -> str:
+    return text.replace(str(build.root), "").replace(str(build.python.parents[1]), "")
 
 
 def _digest(text: str) -> str:

@@ -9,7 +9,7 @@ import os
 import resource
 import sys
 import threading
-from types import CodeType, FunctionType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from . import imports, tasks
@@ -18,6 +18,12 @@ ELSEWHERE = "paceline.elsewhere"  # An audit event: the case uses what another p
 _STARTS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.exec", "os.fork")
 # Libraries ask these about the machine, or about their own version.
 _HARMLESS = {"ldconfig", "uname", "lscpu", "sysctl", "git", "file", "objdump", "nvidia-smi"}
+_MAY_PROFILE = (__file__, threading.__file__)
+_IMPORTERS = (
+    "importlib._bootstrap_external",
+    "_frozen_importlib_external",
+    "_pytest.assertion.rewrite",
+)
 _ALL_THREADS = sys.version_info >= (3, 12)  # Whether one profile sees them.
 
 
@@ -28,7 +34,7 @@ class Recorder:
         self._profiles: list[cProfile.Profile] = []
         self._codes: list[CodeType] = []
         self._opened: set[str] = set()
-        self._elsewhere = self._asked_harmlessly = self._ended = False
+        self._elsewhere = self._asked_harmlessly = self._ended = self._displaced = False
         self._thread_states = _thread_states()
         sys.addaudithook(self._audit)
         threading.setprofile(None if _ALL_THREADS else self._watch_thread)
@@ -64,6 +70,8 @@ class Recorder:
         ended = resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt
         if self._elsewhere or tasks.descendants() or (ended and not self._asked_harmlessly):
             return "another process"
+        if self._displaced:
+            return "a profiler or tracer of its own"
         if _ALL_THREADS:
             return None
         if self._thread_states is None:
@@ -82,16 +90,26 @@ class Recorder:
         if self._ended:
             return
         if event == "open":
-            if isinstance(details[0], (str, bytes, os.PathLike)):
+            if isinstance(details[0], (str, bytes, os.PathLike)) and not _is_importing():
                 self._opened.add(os.path.abspath(os.fsdecode(details[0])))
         elif event == "object.__getattr__":
             # Compilers like Numba and TorchScript read a function, and never call it.
             if details[1] == "__code__" and isinstance(details[0], FunctionType):
                 self._codes += _code_of(details[0])
+        elif event in ("sys.setprofile", "sys.settrace"):
+            self._displaced |= sys._getframe(1).f_code.co_filename not in _MAY_PROFILE
         elif event == ELSEWHERE or event.startswith(_STARTS):
             harmless = bool(details) and os.path.basename(str(details[0])) in _HARMLESS
             self._asked_harmlessly |= harmless
             self._elsewhere |= not harmless
+
+
+def _is_importing() -> bool:
+    """Whether what raised the audit event reads a module in order to run it."""
+    frame: FrameType | None = sys._getframe(2)
+    while frame and frame.f_globals.get("__name__", "").startswith("pathlib"):
+        frame = frame.f_back
+    return bool(frame and frame.f_globals.get("__name__") in _IMPORTERS)
 
 
 def _code_of(function: FunctionType) -> list[CodeType]:
