@@ -5,7 +5,7 @@ import statistics
 import pytest
 
 from paceline_core.statistics.stretches import Block, FreeRun, Stretch
-from paceline_core.statistics.sustained import Turns, estimate
+from paceline_core.statistics.sustained import Turns, estimate, is_plain
 from paceline_core.statistics.verdicts import Rule, is_sized, judge
 
 
@@ -165,3 +165,23 @@ def test_one_small_stall_is_checked_by_a_like_round_before_more_is_spent_on_it()
 
     assert (small.slight, small.wants_free_runs) == (True, False)
     assert (large.slight, large.wants_free_runs) == (False, True)
+
+
+def screened(run):
+    return dataclasses.replace(side(run), free=None, screened=True)
+
+
+def test_a_screen_that_agrees_with_the_typical_step_needs_no_long_round():
+    wandering = screened(blocks(lambda index: 12 if index % 3 else 6))
+
+    assert found((screened(blocks(10)), wandering)) == (None, 0)
+
+
+def test_slow_steps_that_only_a_screen_saw_are_counted():
+    assert found((screened(blocks(10)), screened(blocks(every(3, 16))))) == ("uneven", -1 / 6)
+
+
+def test_a_run_that_stalls_or_waits_passes_no_screen():
+    runs = (blocks(10), blocks(every(30, 60)), blocks(10, waiting=1))
+
+    assert [is_plain(Stretch(each, 1), 0.015) for each in runs] == [True, False, False]

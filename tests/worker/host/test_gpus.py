@@ -173,3 +173,31 @@ def test_the_sides_alternate_by_process_on_an_exclusive_gpu(paceline, repo, tmp_
 
     assert (case["method"], case["rounds"]) == ("alternating", 1)
     assert "the GPU is in exclusive mode" in case["reason"]
+
+
+SHARING = """
+import ctypes, os, sys, time
+
+def a(device, name="a"):
+    ctypes.CDLL("libcuda.so.1").cuDevicePrimaryCtxRetain()
+    with open(os.environ["SET_UPS"], "a") as file:
+        print(os.getpid(), name, file=file)
+    return lambda: time.sleep(0.01)
+
+def b(device): return a(device, "b")
+def idle(device): return int
+"""
+
+
+def test_cases_share_processes_once_each_has_been_seen_alone(paceline, repo, gpus, tmp_path):
+    repo.commit({"paceline.toml": benchmarks("a", "b", "idle"), "bench.py": SHARING})
+    options, log = ("--pool", "gpu", *on_both_sides()), tmp_path / "set-ups"
+
+    cases = compare(paceline, repo, "HEAD", *options, SET_UPS=str(log), **gpus.variables)["by_name"]
+
+    by_process = {}
+    for pid, name in map(str.split, log.read_text().splitlines()):
+        by_process.setdefault(pid, set()).add(name)
+    assert [len(names) for names in by_process.values()][:6] == [1, 1, 1, 1, 2, 2]
+    assert "never used the GPU" in cases["idle"]["reason"]
+    assert cases["a"]["metrics"]["gpu_memory"]["verdict"] == "unchanged"
