@@ -136,7 +136,7 @@ class CaseSamples:
 
     def pairs(self) -> int | None:
         """How many pairs of turns a short round should have, once rounds have shown that."""
-        if not self.paired or not self.rounds:
+        if self.alternating or not self.paired or not self.rounds:
             return None
         rounds = list(zip(self.sides["base"].rounds, self.sides["head"].rounds, strict=True))
         return best_pairs(rounds, self.overhead, self.rule.resolution)
