@@ -2,6 +2,7 @@
 
 import pytest
 
+from paceline_core.results import Operator
 from tests.support.comparing import benchmarks, compare, compare_sides, on_both_sides, verdicts
 
 ONE_ROUND = ("--budget", "0.1s")
@@ -188,10 +189,10 @@ def work():
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("requirements", "bench", "operator"),
-    [(["numpy"], NUMPY, "argsort"), (["onnx", "onnxruntime"], ONNX_RUNTIME, "MatMul")],
+    [(["numpy"], NUMPY, "(bench.py:7)"), (["onnx", "onnxruntime"], ONNX_RUNTIME, "MatMul")],
     ids=["numpy", "onnxruntime"],
 )
-def test_a_slowdown_comes_with_its_operator(paceline, repo, requirements, bench, operator):
+def test_a_slowdown_comes_with_its_operator_or_line(paceline, repo, requirements, bench, operator):
     project_file = f"[environment]\nrequirements = {requirements}\n{benchmarks('work')}"
     repo.commit({"paceline.toml": project_file, "bench.py": bench, "size.py": "REPEATS = 1"})
     repo.write({"size.py": "REPEATS = 20"})
@@ -200,4 +201,4 @@ def test_a_slowdown_comes_with_its_operator(paceline, repo, requirements, bench,
 
     (case,) = report["cases"]
     assert (verdicts(report), case["output"]) == ({"work": "slower"}, "same")
-    assert operator in case["operators"][0]["name"]
+    assert operator in Operator(**case["operators"][0]).label
