@@ -1,5 +1,6 @@
 """Which cases can run the changed code, and which changed functions no case runs."""
 
+import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -38,8 +39,13 @@ def unaffected(
     idle = {path for path in code - loaded if changes.edits[path].functions}
     if used := products.may_have_used(builds["head"], idle):
         raise EveryCaseError(f"the build may have run or compiled {named(sorted(used))}")
-    left = {c.key: (c, record) for c, record in seen if not _touches(changes, "base", record)}
-    left = {key: each for key, each in left.items() if _reads_the_same(each[1], builds["head"])}
+    on_head = functools.cache(functools.partial(products.made_digest, builds["head"]))
+    left = {
+        case.key: (case, record)
+        for case, record in seen
+        if not _touches(changes, "base", record)
+        if all(on_head(name) == digest for name, digest in record.made.items())
+    }
     # But a new method may override another, and a new file be found by an import or a search.
     if any(changes.edits[path].adds_or_removes for path in code) or changes.on_one_side:
         for case, record in records["head"].of([case for case, _ in left.values()]):
@@ -84,11 +90,6 @@ def _refuse_other_than_python(changes: Changes, builds: Mapping[SideName, Build]
         raise EveryCaseError(f"there is no telling which cases use {named(others)}")
     if difference := products.difference(builds["base"], builds["head"], changes.paths):
         raise EveryCaseError(difference)
-
-
-def _reads_the_same(record: Record, head: Build) -> bool:
-    """Whether head's build made the files that the case uses as base's did."""
-    return all(products.made_digest(head, name) == made for name, made in record.made.items())
 
 
 def _touches(changes: Changes, side: SideName, record: Record) -> bool:

@@ -5,7 +5,7 @@ import random
 import statistics
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from paceline_core.results import SideName
 from paceline_core.statistics.stretches import Block, FreeRun, Stretch
@@ -114,9 +114,11 @@ class LongRound:
             return False
         if not all(is_plain(side.stretch, self.screen) for side in turns.values()):
             return False
-        plan = {"do": "free_run", "blocks": max(count, 3), "queueing": False, "from_rest": False}
-        plan |= {"seconds": min(self.horizon.seconds, sys.maxsize), "settling": 0}
-        requests = {name: {**plan, "steps": sizes[name]} for name in turns}
+        to_horizon = replace(self, free_runs=True)
+        requests = {
+            name: to_horizon._free_run(name, count * size, size, queueing=False) | {"settling": 0}
+            for name, size in sizes.items()
+        }
         patience = 20 * count * max(sizes[name] * max(turns[name].means) for name in turns)
         try:
             replies = group.ask(requests, apart=True, swapping=True, patience=patience)

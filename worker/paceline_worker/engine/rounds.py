@@ -167,7 +167,8 @@ class ComparisonRound:
         try:
             ready = group.set_up_all(case, output_files)
             set_up = time.monotonic() - started
-            self.untimed, self.startup = set_up if self.startup else 0, self.startup or set_up
+            self.untimed = set_up if self.startup else 0
+            self.startup = self.startup or set_up
             yield ready
             started = time.monotonic()
             for side, process in group.members.items():
