@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -35,6 +36,15 @@ def neighbours(count: int) -> Iterator[None]:
             process.wait()
 
 
+def unpacked(revision: str, folder: Path) -> dict[str, str]:
+    """The variables that make `History.paceline` run another revision of Paceline."""
+    folder.mkdir()
+    archive = subprocess.check_output(["git", "archive", revision], cwd=SIX_MODELS.parents[1])
+    subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+    parts = (str(folder / part) for part in ("core", "worker", "backend", "cli"))
+    return {"PYTHONPATH": os.pathsep.join(parts), "PACELINE_HOME": str(folder / "home")}
+
+
 class History:
     def __init__(
         self, folder: Path, extra_files: dict[str, str] | None = None, source: Path = SIX_MODELS
@@ -54,11 +64,13 @@ class History:
         self._git("commit", "--message", f"Commit {self._count}")
         return self._git("rev-parse", "HEAD")
 
-    def paceline(self, *arguments: str) -> tuple[dict, float]:
+    def paceline(self, *arguments: str, **variables: str) -> tuple[dict, float]:
         """A command's JSON, and the seconds it took."""
         command = [sys.executable, "-m", "paceline_cli", *arguments, "--format", "json"]
         started = time.monotonic()
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        done = subprocess.run(
+            command, cwd=self.folder, env=os.environ | variables, capture_output=True, text=True
+        )
         if not done.stdout:
             sys.exit(done.stderr)
         return json.loads(done.stdout), time.monotonic() - started

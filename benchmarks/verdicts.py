@@ -1,9 +1,9 @@
 """Accuracy and time of `paceline compare` on planted slowdowns, beside `asv continuous`.
 
-usage: python benchmarks/verdicts.py [--asv PATH]
+usage: python benchmarks/verdicts.py [--asv PATH] [--beside REVISION]
 
-asv (`pip install asv virtualenv`) runs with its defaults, on the same commits, between Paceline's
-comparisons. It all takes about half an hour, and needs the machine to itself.
+asv (`pip install asv virtualenv`), or another revision of Paceline, runs with its defaults on the
+same commits, between Paceline's comparisons. It all takes about half an hour, and needs the machine to itself.
 """
 
 import argparse
@@ -16,10 +16,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from planted import MODELS, History, neighbours
+from planted import MODELS, History, neighbours, unpacked
 
 ASV_FILES = {
     "asv.conf.json": json.dumps(
@@ -62,8 +63,8 @@ class Trial:
     verdicts: dict[str, str]
 
 
-def with_paceline(history: History, base: str, head: str) -> tuple[float, dict, dict]:
-    report, seconds = history.paceline("compare", base, head)
+def with_paceline(history: History, base: str, head: str, **variables) -> tuple[float, dict, dict]:
+    report, seconds = history.paceline("compare", base, head, **variables)
     cases = {case["params"]["model"]: case for case in report["cases"]}
     changes = {model: case["change"] for model, case in cases.items()}
     return seconds, changes, {model: case["verdict"] for model, case in cases.items()}
@@ -103,12 +104,15 @@ def summarise(name: str, trials: list[Trial]) -> str:
         alarms = sum(bool({"slower", "faster"} & set(t.verdicts.values())) for t in clean)
         seconds = f"{statistics.median(t.seconds for t in clean):.0f} s" if clean else "not run"
         cells += [f"{alarms} of {len(clean)}", seconds]
+    slowed = [t.seconds for t in trials if t.planted]
+    cells.append(f"{statistics.median(slowed):.0f} s" if slowed else "not run")
     return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--asv", help="asv's executable; without it only Paceline is measured")
+    parser.add_argument("--beside", metavar="REVISION", help="of this repository, to measure too")
     parser.add_argument("--planted", type=int, default=12, help="comparisons with slowdowns")
     parser.add_argument(
         "--clean", type=int, default=10, help="every other one is beside neighbours"
@@ -120,29 +124,34 @@ def main() -> None:
         ({model: sizes[(index + at) % 2] for at, model in enumerate(MODELS)}, False)
         for index in range(arguments.planted)
     ]
-    trials: dict[str, list[Trial]] = {"Paceline": [], "asv": []}
+    trials: dict[str, list[Trial]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["PACELINE_HOME"] = f"{folder}/home"
         history = History(Path(folder) / "models", ASV_FILES)
         base = history.commit()
-        history.paceline("compare", base, base, "--budget", "1")  # Warms the environments.
+        versions: dict[str, dict[str, str]] = {"Paceline": {}}
+        if arguments.beside:
+            versions[arguments.beside] = unpacked(arguments.beside, Path(folder) / "beside")
+        for variables in versions.values():  # Warms the environments.
+            history.paceline("compare", base, base, "--budget", "1", **variables)
         if arguments.asv:
             run_asv(arguments.asv, history, "machine", "--yes")
             run_asv(arguments.asv, history, "run", "--quick", f"{base}^!")
         for index, (planted, busy) in enumerate(schedule):
             head = history.commit(planted)
             with neighbours(2 if busy else 0):
-                made = {"Paceline": with_paceline(history, base, head)}
+                made = {
+                    name: with_paceline(history, base, head, **v) for name, v in versions.items()
+                }
                 if arguments.asv and index % arguments.asv_every == 0:
                     made["asv"] = with_asv(arguments.asv, history, base, head)
             for name, outcome in made.items():
                 trials[name].append(Trial(planted, busy, *outcome))
                 print(name, trials[name][-1], file=sys.stderr, flush=True)
-    print("| | RMS error | 5 % found | 3 % found | False alarms | Time | Busy: alarms | Time |")
-    print("|---|---|---|---|---|---|---|---|")
+    print("| | RMS error | 5 % found | 3 % found | Alarms | Time | Busy: alarms | Time | Slowed |")
+    print("|---|---|---|---|---|---|---|---|---|")
     for name, made in trials.items():
-        if made:
-            print(summarise(name, made))
+        print(summarise(name, made))
 
 
 if __name__ == "__main__":
