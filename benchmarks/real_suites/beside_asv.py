@@ -1,8 +1,9 @@
-"""Paceline and `asv continuous -E virtualenv`, with their defaults, on cases of xarray's suite.
+"""Paceline and `asv continuous -E virtualenv` on a hundred cases of xarray's suite.
 
-Some of the cases are slowed by a known share, and the others not at all.
+Some of the cases are slowed by a known share, and the others not at all. Then `--affected` is
+timed on a change to one function, without base's records and with them.
 
-usage: python benchmarks/real_suites/beside_asv.py FOLDER
+usage: python benchmarks/real_suites/beside_asv.py FOLDER [OPTION OF paceline compare ...]
 """
 
 import math
@@ -11,16 +12,22 @@ import shutil
 import statistics
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 import own_tools
+from edits import Insert, commit_on_branch
 from projects import PROJECTS, filters, paceline
 
 from paceline_core.git.repository import Repository
 from paceline_core.model.cases import label
 
 XARRAY = next(project for project in PROJECTS if project.name == "xarray")
-UNCHANGED = ["accessors.*", "coding.*", "*.time_normalize", "*.time_merge_two_datasets", "*_html"]
+CASES = """accessors.* coding.* dataarray_missing.DataArrayMissingInterpolateNA.* dataset.* datatree.*
+groupby.GroupBy.* indexing.Indexing.* indexing.Assignment.* indexing.BooleanIndexing.*
+indexing.HugeAxisSmallSliceIndexing.* indexing.AssignmentOptimized.* interp.Interpolation.*
+merge.DatasetAddVariable.* pandas.MultiIndexSeries.* reindexing.Reindex.* renaming.* repr.*"""
+ONE_FUNCTION = Insert("xarray/core/dataset.py", "Dataset.swap_dims", "sum(range(10_000))")
 
 
 def under_asv(root: Path, cases: list[dict]) -> tuple[dict[str, tuple[float, bool]], float]:
@@ -57,19 +64,31 @@ def report(tool: str, found: dict[str, tuple[float, bool]], truths: dict[str, fl
     )
 
 
-def main() -> None:
-    root = XARRAY.repository(Path(sys.argv[1]).resolve())
+def compared(root: Path, head: str, *options: str) -> tuple[list[dict], str]:
+    """The cases, and the time and verdicts in words."""
     started = time.monotonic()
-    cases = paceline(root, "compare", "main", "slowed", *filters([*XARRAY.affected, *UNCHANGED]))
-    seconds, by_label = time.monotonic() - started, {}
-    for case in cases["cases"]:
-        by_label[label(case["name"], case["params"])] = case
-    ours = {k: (c["change"], c["verdict"] in ("slower", "faster")) for k, c in by_label.items()}
-    truths = {key: XARRAY.truth(case) for key, case in by_label.items()}
-    theirs, their_seconds = under_asv(root, cases["cases"])
+    cases = paceline(root, "compare", "main", head, *filters(CASES.split()), *options)["cases"]
+    counts = Counter(case["verdict"] for case in cases).most_common()
+    return cases, f"{time.monotonic() - started:.0f} s" + "".join(f", {n} {v}" for v, n in counts)
+
+
+def main() -> None:
+    folder, options = Path(sys.argv[1]).resolve(), sys.argv[2:]
+    root = XARRAY.repository(folder)
+    cases, outcome = compared(root, "slowed", *options)
+    print(f"Paceline: {outcome}", flush=True)
+    commit_on_branch(root, "one-function", [ONE_FUNCTION])
+    shutil.rmtree(folder / "paceline/records", ignore_errors=True)
+    for records in ("without", "with"):
+        _, outcome = compared(root, "one-function", "--affected", *options)
+        print(f"--affected, {records} records: {outcome}", flush=True)
+    timed = {label(c["name"], c["params"]): c for c in cases if c["change"] is not None}
+    ours = {k: (c["change"], c["verdict"] in ("slower", "faster")) for k, c in timed.items()}
+    truths = {key: XARRAY.truth(case) for key, case in timed.items()}
+    theirs, their_seconds = under_asv(root, list(timed.values()))
     for key, truth in truths.items():
         print(f"{key}: {truth:+.1%}, Paceline {ours[key][0]:+.1%}, asv {theirs[key][0]:+.1%}")
-    report(f"Paceline, {seconds:.0f} s", ours, truths)
+    report("Paceline", ours, truths)
     report(f"asv, {their_seconds:.0f} s", theirs, truths)
 
 

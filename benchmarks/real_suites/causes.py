@@ -12,28 +12,12 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from projects import PROJECTS, _git, filters, paceline
+from edits import Edit, commit_on_branch
+from projects import PROJECTS, filters, paceline
 
 from paceline_core.results import Operator
 
 UTIL, REGISTRY = "pint/util.py", "pint/facets/plain/registry.py"
-
-
-class Edit(NamedTuple):
-    """Replaces the first `old` after the start of a function's definition."""
-
-    file: str
-    function: str
-    old: str
-    new: str
-
-    def apply(self, root: Path) -> None:
-        text, start = (root / self.file).read_text(), 0
-        *classes, name = self.function.split(".")
-        for opening in [*(f"class {each}" for each in classes), f"def {name}("]:
-            start = text.index(opening, start)
-        start = text.index(self.old, start)
-        (root / self.file).write_text(text[:start] + self.new + text[start + len(self.old) :])
 
 
 class Slowdown(NamedTuple):
@@ -168,11 +152,7 @@ SLOWDOWNS = {
 
 def is_named_first(root: Path, kind: str) -> bool:
     slowdown, started = SLOWDOWNS[kind], time.monotonic()
-    _git(root, "switch", "--quiet", f"--force-create={kind}", "main")
-    slowdown.guilty.apply(root)
-    slowdown.innocent.apply(root)
-    _git(root, "commit", "--quiet", "--all", f"--message={kind}")
-    _git(root, "switch", "--quiet", "main")
+    commit_on_branch(root, kind, [slowdown.guilty, slowdown.innocent])
     (case,) = paceline(root, "compare", "main", kind, *filters([slowdown.case]))["cases"]
     first = next((Operator(**each) for each in case["operators"]), None)
     guilty = (slowdown.guilty.file, slowdown.guilty.function)
