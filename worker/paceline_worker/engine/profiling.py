@@ -102,11 +102,13 @@ class _Profiler:
     def _take_stacks(self, seconds: _StepSeconds) -> None:
         """One side after the other: only proportions count, so the machine's speed doesn't."""
         group, wanted = self._group, _SAMPLING_SECONDS * _USUAL_CHANGE / abs(self._log_ratio)
+        # It takes far more samples to tell changed functions apart than to see where time went.
+        most = _MOST_SECONDS if self._provenance.changes.functions else _SAMPLING_SECONDS
         for name, step in seconds.items():
             reply = group.ask({name: {"do": "allow_sampling", "worker": os.getpid()}})[name]
             self._qualified &= reply["qualified"]
             with sampling(group.members[name].pid, self._provenance.builds[name].user) as stacks:
-                until = time.monotonic() + min(max(wanted, _LEAST_SECONDS), _MOST_SECONDS)
+                until = time.monotonic() + min(max(wanted, _LEAST_SECONDS), most)
                 while time.monotonic() < until:
                     group.take_turns({name: step}, self._turns or 1)
             self._stacks[name] = stacks

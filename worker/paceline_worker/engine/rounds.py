@@ -40,7 +40,6 @@ class ComparisonRound:
         self._builds = provenance.builds
         self._clean = True  # Whether the latest case was the first in its processes.
         self.startup = 0.0  # Seconds for the first set-up, with the processes' start and imports.
-        self.untimed = 0.0  # Seconds for the latest case's set-up and release, without those.
 
     def time(self, samples: CaseSamples, horizon: Horizon) -> None:
         """Adds one round to a case's samples, or what went wrong. Or finds that it is wide."""
@@ -109,7 +108,7 @@ class ComparisonRound:
             if any(reply["helped"] for reply in ready.values()) and not samples.wide:
                 raise _SqueezedError
             seconds = {name: reply["seconds"] for name, reply in ready.items()}
-            turns = group.run_round(seconds, None if plan else samples.pairs())
+            turns = group.run_round(seconds)
             latest = [self._latest_outputs(sides)] if wanted or plan else []
             if plan:
                 if plan.extend(group, ready, turns) and not samples.wide:
@@ -166,18 +165,14 @@ class ComparisonRound:
             group.start({side: self._builds[side] for side in output_files}, self._launch)
         try:
             ready = group.set_up_all(case, output_files)
-            set_up = time.monotonic() - started
-            self.untimed = set_up if self.startup else 0
-            self.startup = self.startup or set_up
+            self.startup = self.startup or time.monotonic() - started
             yield ready
-            started = time.monotonic()
             for side, process in group.members.items():
                 if logged:
                     group.log_output(side, f"{case.label} on ")
                 else:
                     process.take_output()
             group.ask({side: {"do": "release"} for side in output_files}, apart=True)
-            self.untimed += time.monotonic() - started
             if any(process.memory() > LEFTOVER_BYTES for process in group.members.values()):
                 group.close()
         except CaseError as error:

@@ -12,7 +12,6 @@ from paceline_core.metrics.throughput import SPEED
 from paceline_core.model.cases import Case
 from paceline_core.results import Figures, Operator, SideName, gain
 from paceline_core.statistics import sustained, verdicts
-from paceline_core.statistics.allocation import best_pairs
 from paceline_core.statistics.outputs import Capture
 from paceline_core.statistics.stacks import Sampled
 from paceline_core.statistics.stretches import FreeRun
@@ -75,7 +74,6 @@ class CaseSamples:
     alternating: bool = False
     wide: bool = False  # Whether it starts threads or processes, which get all the host's cores.
     cost: float = 0  # Seconds that its last round took.
-    overhead: float = 0  # Seconds that a round takes besides its turns, with a share of imports.
     exclusive: bool = False  # Whether it alternates because its GPU takes only one process.
     operators: list[Operator] = field(default_factory=list)
     sampled: Sampled = field(default_factory=Sampled)
@@ -133,13 +131,6 @@ class CaseSamples:
         if (key := (sides, len(rounds))) not in self._estimates:
             self._estimates[key] = sustained.estimate(rounds, self.rule.resolution / 2)
         return self._estimates[key]
-
-    def pairs(self) -> int | None:
-        """How many pairs of turns a short round should have, once rounds have shown that."""
-        if self.alternating or not self.paired or not self.rounds:
-            return None
-        rounds = list(zip(self.sides["base"].rounds, self.sides["head"].rounds, strict=True))
-        return best_pairs(rounds, self.overhead, self.rule.resolution)
 
     def judgement(self) -> verdicts.Judgement:
         doubt = self.estimate().doubt if self.is_timed else 0

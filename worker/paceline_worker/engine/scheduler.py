@@ -113,7 +113,6 @@ class RoundScheduler:
                     if first and not wide:  # Later cases find the processes started.
                         self._startup = this_round.startup
                         samples.cost -= self._startup
-                    samples.overhead = this_round.untimed + self._startup / len(cases)
 
     def _can_afford(self, samples: CaseSamples, running: list[CaseSamples], left: float) -> bool:
         # Its round has begun already.
