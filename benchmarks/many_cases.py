@@ -18,7 +18,7 @@ from planted import History
 
 PROJECT_FILE = """
 [measure]
-resolution = "50%"
+resolution = "30%"
 horizon = 10
 
 [[benchmark]]

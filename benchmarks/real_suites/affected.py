@@ -23,10 +23,10 @@ CASES = [
     "*test_parse_math_expression",
     "*test_convert_from_uc[pre_run=true,*angstrom*",
     "*20_quantity.py::test_build_by_mul[key=int]",
-    "*20_quantity.py::test_op1[*neg*key=int_meter]",
-    "*20_quantity.py::test_op1[*truth*key=int_meter]",
+    "*20_quantity.py::test_op1[neg-int_meter]",
+    "*20_quantity.py::test_op1[truth-int_meter]",
     "*test_wrapper[key=int_meter]",
-    "*30_numpy.py::test_op1[*sqrt*key=short_array_meter]",
+    "*30_numpy.py::test_op1[sqrt-short_array_meter]",
 ]
 COARSE = ["--margin=10%", "--resolution=30%", "--horizon=10"]
 
