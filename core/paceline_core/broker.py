@@ -27,9 +27,14 @@ def embedded_folder(url: str) -> Path | None:
 def celery_settings(url: str) -> dict[str, Any]:
     """A message only wakes a worker: the database says what is to be done, and by whom.
 
-    So messages are acknowledged at once, and no job can outlast a visibility timeout.
+    So Redis need not track messages in hand. If it did, an acknowledgement that failed while it was
+    down would use up the worker's prefetch for good.
     """
-    options: dict[str, Any] = {"socket_connect_timeout": 2, "socket_timeout": 10}
+    options: dict[str, Any] = {
+        "socket_connect_timeout": 2,
+        "socket_timeout": 10,
+        "ack_emulation": False,
+    }
     if folder := embedded_folder(url):
         url = f"{_FILESYSTEM}localhost//"
         options = {

@@ -3,7 +3,6 @@
 import os
 import signal
 
-import kombu
 import pytest
 import redis
 
@@ -65,9 +64,6 @@ def test_a_job_runs_once_whatever_redis_redelivers_or_loses(paceline, gate):
         run = gate.start_run(api)
         idle = paceline.start("worker")
         wait_for(lambda: "ready" in idle.output())
-        # What Redis's transport does with every message in hand once its time has run out.
-        with kombu.Connection(url, transport_options={"visibility_timeout": 0}) as connection:
-            connection.default_channel.qos.restore_visible(interval=1)
         queue = Queue(url)
         with redis.from_url(url) as client:
             for _ in range(3):
