@@ -2,7 +2,7 @@
 
 usage: python benchmarks/real_suites/affected.py FOLDER [PLACE ...]
 
-The slowdowns are large, so that a coarse comparison of a dozen cases finds them.
+The slowdowns are large, so that a coarse comparison of ten cases finds them.
 Downloads and builds stay in FOLDER.
 """
 
@@ -19,11 +19,9 @@ CASES = [
     "*test_build_cache",
     "*test_getattr[pre_run=true,key=kilometer]",
     "*test_parse_units[pre_run=true,key=meter]",
-    "*test_parse_unit_name[pre_run=true,key=kilometer]",
     "*test_parse_math_expression",
     "*test_convert_from_uc[pre_run=true,*angstrom*",
     "*20_quantity.py::test_build_by_mul[key=int]",
-    "*20_quantity.py::test_op1[neg-int_meter]",
     "*20_quantity.py::test_op1[truth-int_meter]",
     "*test_wrapper[key=int_meter]",
     "*30_numpy.py::test_op1[sqrt-short_array_meter]",
@@ -49,7 +47,7 @@ def on_quantity(method: str) -> Edit:
 PLACES = {
     "function": [Insert(UTIL, "string_preprocessor", WORK)],
     "method": [Insert(REGISTRY, "GenericPlainRegistry.parse_units_as_container", WORK)],
-    "operator": [Insert(QUANTITY, "PlainQuantity.__neg__", WORK)],
+    "operator": [Insert(QUANTITY, "PlainQuantity.__mul__", WORK)],
     "constructor": [Insert(UTIL, "SharedRegistryObject.__new__", WORK)],
     "attribute-hook": [Insert(REGISTRY, "GenericPlainRegistry.__getattr__", WORK)],
     "metaclass": [Insert(REGISTRY, "RegistryMeta.__call__", "sum(range(2_000_000))")],

@@ -34,7 +34,7 @@ class Child(Base):
     size = 1
 """
 BENCH = """
-import cProfile, ctypes, glob, itertools, os, subprocess, sys, threading
+import contextlib, cProfile, ctypes, glob, itertools, os, subprocess, sys, threading
 import library
 
 def direct(): return library.plain
@@ -74,12 +74,18 @@ def native():
     libc.pthread_join(thread, None)
     return int
 
+def version():
+    subprocess.run(["git", "describe", "--always"])
+    with contextlib.suppress(OSError):
+        subprocess.run(["hg", "path", "default"])
+    return int
+
 def child():
     subprocess.run([sys.executable, "-c", "import library; library.idle()"])
     return int
 """
 SEEN = ["direct", "set_up", "first_user", "second_user", "inherits", "reads", "compiles", "asks"]
-SEEN += ["seldom", "threaded"]
+SEEN += ["seldom", "threaded", "version"]
 FILES = {"bench.py": BENCH, "library.py": LIBRARY, "NOTES.md": "Read", "data.csv": "1"}
 
 
@@ -165,6 +171,14 @@ def test_a_case_with_a_profiler_of_its_own_is_always_timed(repo, choose):
     repo.commit(FILES | {"paceline.toml": benchmarks("direct", "profiled")})
 
     assert choose(edited("return 2", "return 9"))[0] == {"profiled"}
+
+
+def test_a_note_says_why_no_case_could_be_left_out(repo, choose):
+    repo.commit(FILES | {"paceline.toml": benchmarks("child")})
+
+    _, notes = choose(edited("return 2", "return 9"))
+
+    assert "timed, as none could be recorded (it runs code in another process)" in notes
 
 
 def test_a_record_holds_only_for_the_variables_that_it_was_taken_with(repo, choose, monkeypatch):

@@ -31,7 +31,11 @@ def unaffected(
     _refuse_other_than_python(changes, builds)
     if not changes.paths:
         return {case.key for case in cases}
-    seen = [(case, record) for case, record in records["base"].of(cases) if not record.unseen]
+    recorded = list(records["base"].of(cases))
+    seen = [(case, record) for case, record in recorded if not record.unseen]
+    if recorded and not seen:
+        why = "; ".join(sorted({str(record.unseen) for _, record in recorded}))
+        raise EveryCaseError(f"none could be recorded ({why})")
     loaded = {path for _, record in seen for path in record.lines}
     code = {path for path in changes.edits if path in loaded or not _TEST_OR_DOC.fullmatch(path)}
     if early := sorted(path for path in code if changes.edits[path].at_import):

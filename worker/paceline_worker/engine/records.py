@@ -30,7 +30,7 @@ from paceline_worker.engine.process import LaunchOptions, Reply
 from paceline_worker.engine.process_group import MOST_TURNS, CaseError, ProcessGroup, Resources
 from paceline_worker.host import hardware
 
-_FORMAT = 2
+_FORMAT = 3
 # They differ from one shell, build or CI job to the next, and choose no code.
 _FLEETING = re.compile(
     r"_|(OLD)?PWD|SHLVL|PATH|VIRTUAL_ENV|CHECKOUT|HOME|TMPDIR|HOSTNAME|COLUMNS|LINES|WINDOWID|.*PID"

@@ -16,8 +16,8 @@ from . import imports, tasks
 
 ELSEWHERE = "paceline.elsewhere"  # An audit event: the case uses what another process has made.
 _STARTS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.exec", "os.fork")
-# Libraries ask these about the machine, or about their own version.
-_HARMLESS = {"ldconfig", "uname", "lscpu", "sysctl", "git", "file", "objdump", "nvidia-smi"}
+# Libraries ask these about the machine, and pytest-benchmark about the checkout.
+_HARMLESS = {"ldconfig", "uname", "lscpu", "sysctl", "file", "objdump", "nvidia-smi", "git", "hg"}
 _MAY_PROFILE = (__file__, threading.__file__)
 _IMPORTERS = (
     "importlib._bootstrap_external",
