@@ -3,7 +3,8 @@
 usage: python benchmarks/verdicts.py [--asv PATH] [--beside REVISION]
 
 asv (`pip install asv virtualenv`), or another revision of Paceline, runs with its defaults on the
-same commits, between Paceline's comparisons. It all takes about half an hour, and needs the machine to itself.
+same commits, between Paceline's comparisons. It all takes about half an hour, and needs the
+machine to itself.
 """
 
 import argparse

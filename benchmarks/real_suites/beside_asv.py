@@ -23,7 +23,8 @@ from paceline_core.git.repository import Repository
 from paceline_core.model.cases import label
 
 XARRAY = next(project for project in PROJECTS if project.name == "xarray")
-CASES = """accessors.* coding.* dataarray_missing.DataArrayMissingInterpolateNA.* dataset.* datatree.*
+CASES = """accessors.* coding.*
+dataarray_missing.DataArrayMissingInterpolateNA.* dataset.* datatree.*
 groupby.GroupBy.* indexing.Indexing.* indexing.Assignment.* indexing.BooleanIndexing.*
 indexing.HugeAxisSmallSliceIndexing.* indexing.AssignmentOptimized.* interp.Interpolation.*
 merge.DatasetAddVariable.* pandas.MultiIndexSeries.* reindexing.Reindex.* renaming.* repr.*"""
