@@ -21,7 +21,7 @@ CASES = [
     "*test_parse_units[pre_run=true,key=meter]",
     "*test_parse_math_expression",
     "*test_convert_from_uc[pre_run=true,*angstrom*",
-    "*20_quantity.py::test_build_by_mul[key=int]",
+    "*20_quantity.py::test_build_by_mul[key=complex]",
     "*20_quantity.py::test_op1[truth-int_meter]",
     "*test_wrapper[key=int_meter]",
     "*30_numpy.py::test_op1[sqrt-short_array_meter]",
