@@ -33,6 +33,8 @@ class Settings(BaseSettings):
     token: str | None = Field(None, repr=False)
     cache_gb: float = Field(50, gt=0)
     fork_ccache: str | None = Field(None, repr=False)
+    hide_variables: str | None = None
+    pass_variables: str | None = None
     measure_as: str | None = None
     # Not under `home`, which that user mustn't get into.
     measure_dir: Folder = Path("/var/cache/paceline")

@@ -1,11 +1,10 @@
-"""Child processes: what they may inherit, and making sure that they end."""
+"""Child processes, and making sure that they end."""
 
 import codecs
 import contextlib
 import errno
 import marshal
 import os
-import re
 import select
 import signal
 import socket
@@ -16,63 +15,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from paceline_core.errors import PacelineError
-from paceline_core.git.command import REPOSITORY_VARIABLES
 from paceline_core.text import hide_credentials, printable
 from paceline_worker.excerpt import Excerpt
 from paceline_worker.host.user import User
+from paceline_worker.variables import inherited_variables
 from paceline_worker.watcher import Watcher
 
-_OURS = re.compile(r"PACELINE_|_?CELERY|_MP_FORK|GIT_CONFIG_")
-_SECRET = re.compile(
-    r"(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|BROKER|(API|ACCESS)_?KEY)(_|$)"
-)
-# Whoever knows such an address can write to what all workers build from.
-CCACHE_REMOTES = ("CCACHE_REMOTE_STORAGE", "CCACHE_SECONDARY_STORAGE")
-_SHORTEST_SECRET = 8  # A shorter one would turn up in other values by chance.
-_INSTALLERS = ("UV_", "PIP_")
-# These would let both sides import the same code, or send an install somewhere else.
-_REDIRECTING = {
-    "PYTHONPATH",
-    "PYTHONHOME",
-    "PYTHONPYCACHEPREFIX",
-    "VIRTUAL_ENV",
-    "CONDA_PREFIX",
-    "UV_PYTHON",
-    "UV_SYSTEM_PYTHON",
-    "UV_PROJECT_ENVIRONMENT",
-    "PIP_TARGET",
-    "PIP_PREFIX",
-    "PIP_USER",
-    "MXNET_LIBRARY_PATH",
-    "PYTHONDONTWRITEBYTECODE",  # Harmless, but every round would compile its imports anew.
-}
 _LONGEST_LINE = 65536
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
 
 
 class CommandError(PacelineError):
     """A command failed. The message ends with an excerpt of its output."""
-
-
-def inherited_variables(*, installing: bool = False) -> dict[str, str]:
-    """This process's environment without its secrets. Installs keep their index credentials."""
-    secrets = [
-        value
-        for name, value in os.environ.items()
-        if _OURS.match(name) and name.endswith(("TOKEN", "BROKER_URL", "DATABASE_URL"))
-    ]
-
-    def is_withheld(name: str, value: str) -> bool:
-        if name in _REDIRECTING or name in REPOSITORY_VARIABLES or _OURS.match(name):
-            return True
-        if name in CCACHE_REMOTES:
-            return True
-        if any(secret in value for secret in secrets if len(secret) >= _SHORTEST_SECRET):
-            return True
-        for_installer = installing and name.startswith(_INSTALLERS)
-        return bool(_SECRET.search(name.upper())) and not for_installer
-
-    return {name: value for name, value in os.environ.items() if not is_withheld(name, value)}
 
 
 class Child:

@@ -24,7 +24,7 @@ from paceline_worker.builds.sharing import BUILD_BEGAN
 from paceline_worker.host.cores import Host
 from paceline_worker.host.urgency import GivingWay, MakeWayError, urgent_work, wait_for_urgent
 from paceline_worker.host.user import User, measuring_user, work_folder
-from paceline_worker.processes import inherited_variables
+from paceline_worker.variables import inherited_variables
 from paceline_worker.watcher import Watcher
 
 

@@ -12,7 +12,8 @@ from paceline_worker.builds.ownership import handed_over
 from paceline_worker.builds.recipes import BuildSpec, activated
 from paceline_worker.builds.trees import clear, real_folder
 from paceline_worker.host.user import User
-from paceline_worker.processes import CommandError, inherited_variables, run_logged
+from paceline_worker.processes import CommandError, run_logged
+from paceline_worker.variables import inherited_variables
 from paceline_worker.watcher import Watcher
 
 # S3 answers 403 for a file that isn't there.

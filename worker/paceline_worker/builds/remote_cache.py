@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from paceline_core.text import plural
-from paceline_worker.processes import CCACHE_REMOTES
+from paceline_worker.variables import CCACHE_REMOTES
 from paceline_worker.watcher import Watcher
 
 

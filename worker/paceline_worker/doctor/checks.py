@@ -19,6 +19,7 @@ from paceline_worker.builds.mxnet_wheels import usual_wheel_obstacle
 from paceline_worker.host import hardware
 from paceline_worker.host.gpus import Gpu, GpuSurvey, survey_gpus
 from paceline_worker.host.user import measuring_user, work_folder
+from paceline_worker.variables import secret_variables
 
 _LITTLE_DISK = 5e9
 
@@ -41,6 +42,7 @@ def inspect(settings: Settings) -> list[Finding]:
         _disk(settings),
         _git(),
         _user(settings),
+        _secrets(),
         Finding(
             "MXNet", "warning" if obstacle else "ok", obstacle or "its released builds can run"
         ),
@@ -107,6 +109,12 @@ def _user(settings: Settings) -> Finding:
         return Finding("User", "ok", f"measured code runs as {user.name}, in {user.folder}")
     detail = "measured code can read all that you can; PACELINE_MEASURE_AS names a user for it"
     return Finding("User", "ok", detail)
+
+
+def _secrets() -> Finding:
+    names = ", ".join(secret_variables()) or "none"
+    detail = f"withheld from benchmarks: {names}; PACELINE_HIDE_VARIABLES names more"
+    return Finding("Secrets", "ok", detail)
 
 
 def _gpus() -> list[Finding]:
