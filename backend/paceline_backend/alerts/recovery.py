@@ -11,6 +11,8 @@ from paceline_core.metrics.fidelity import fidelity_dropped
 from paceline_core.results import Fidelity
 from paceline_core.statistics.changes import has_recovered
 
+_POINTS_ON_TRUST = 3
+
 
 def mark_fixed(changes: Sequence[Change], window: Window) -> None:
     """It takes a later change to fix one, since a few lucky points are no recovery.
@@ -20,12 +22,19 @@ def mark_fixed(changes: Sequence[Change], window: Window) -> None:
     standing = [c for c in changes if not c.is_withdrawn and not c.is_only_a_seam]
     standing.sort(key=_position)
     for change in standing:
-        by_hand = change.state == "fixed" and change.decided_ratio is not None
-        if change.worse and change.state in ("open", "fixed") and not by_hand:
+        if change.worse and change.state in ("open", "fixed") and not _is_on_trust(change, window):
             fixed = _has_recovered(change, standing, window)
             if fixed != (change.state == "fixed"):
                 change.state = "fixed" if fixed else "open"
                 change.decided_ratio, change.grouped = None, False
+            change.decided_after = None
+
+
+def _is_on_trust(change: Change, window: Window) -> bool:
+    """A person's word that it is fixed holds until new points can bear it out."""
+    if change.state != "fixed" or (after := change.decided_after) is None:
+        return False
+    return sum(position > after for position in window.positions) < _POINTS_ON_TRUST
 
 
 def _has_recovered(change: Change, standing: Sequence[Change], window: Window) -> bool:

@@ -4,10 +4,12 @@ import math
 import statistics
 from collections.abc import Sequence
 
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from paceline_backend.alerts.queries import get_alert, members
 from paceline_backend.db.locks import lock_history
+from paceline_backend.db.models import Point
 from paceline_backend.db.models.alerts import Alert, Change, Triage
 from paceline_backend.schemas import Body
 from paceline_core.errors import ConflictError, PacelineError
@@ -46,7 +48,7 @@ def triage(session: Session, alert_id: int, decision: Decision, by: str) -> Aler
     if (decision.state or alert.state) == "accepted" and not (decision.note or "").strip():
         raise PacelineError("Accepting a slowdown takes a `note` that says why.")
     if decision.state:
-        _decide(members(session, alert), decision.state)
+        _decide(session, members(session, alert), decision.state)
         alert.state, alert.reason = decision.state, None
     if noted:
         alert.note = decision.note
@@ -72,7 +74,7 @@ def carry_decisions(standing: Sequence[Change], everything: Sequence[Change]) ->
             change.state, change.decided_ratio = like.state, like.decided_ratio
 
 
-def _decide(changes: Sequence[Change], state: Triage) -> None:
+def _decide(session: Session, changes: Sequence[Change], state: Triage) -> None:
     """It is about what the page shows. A change estimated below its fellows may catch up."""
     shown: dict[str, list[Change]] = {}
     for change in [each for each in changes if each.deserves_alert] or changes:
@@ -81,6 +83,8 @@ def _decide(changes: Sequence[Change], state: Triage) -> None:
         usual = statistics.median_low(_size(change.ratio) for change in alike)
         for change in alike:
             change.state, change.decided_ratio = state, math.exp(max(_size(change.ratio), usual))
+            newest = select(func.max(Point.position)).filter_by(series_id=change.series_id)
+            change.decided_after = session.scalar(newest) if state == "fixed" else None
 
 
 def _about(change: Change) -> str:

@@ -66,9 +66,10 @@ def alerted_series(session: Session, project: Project) -> dict[int, bool]:
 
 
 def _unconfirmed(session: Session, project: Project) -> int:
-    """An alert goes by its largest change, as in lists."""
+    """An alert goes by its largest open change, as in lists."""
     size = func.abs(Change.after / func.nullif(Change.before, 0) - 1)
-    query = _of_open_alerts(project, Change.alert_id).order_by(func.coalesce(size, 0))
+    query = _of_open_alerts(project, Change.alert_id)
+    query = query.order_by(Change.state == "open", func.coalesce(size, 0))
     return list(dict(session.execute(query).all()).values()).count(False)
 
 

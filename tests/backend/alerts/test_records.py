@@ -45,6 +45,17 @@ def test_fixed_is_taken_back_with_the_points_that_fixed_it(feed, notices, how):
     assert all("unconfirmed" in text for text in notices)
 
 
+@pytest.mark.parametrize(("level", "state"), [(80, "open"), (100, "fixed")])
+def test_marked_as_fixed_it_stays_so_only_if_new_points_bear_that_out(feed, level, state):
+    feed.post(noisy((100, 30), (80, 15)))
+    feed.triage(feed.alerts()[0], "fixed")
+    feed.post(noisy((80, 1)))  # A commit from before the fix.
+    assert [alert["state"] for alert in feed.alerts()] == ["fixed"]
+    feed.post(noisy((level, 3)))
+    (alert,) = feed.alerts()
+    assert (alert["state"], "don't bear" in (alert["reason"] or "")) == (state, state == "open")
+
+
 def test_a_withdrawn_alert_says_why_and_comes_back_with_its_number_and_triage(feed):
     feed.post(noisy((100, 30), (70, 3)))
     first = feed.triage(feed.alerts()[0], "accepted", note="Known.")

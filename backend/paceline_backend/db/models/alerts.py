@@ -128,6 +128,8 @@ class Change(Base):
     created_at: Mapped[Created]
     # After over before, of the change that a person's decision was about.
     decided_ratio: Mapped[float | None]
+    # The position of its series' newest point when a person marked it as fixed.
+    decided_after: Mapped[int | None] = mapped_column(BigInteger)
 
     stored_places: Mapped[list[list[Any]] | None] = mapped_column("places", Json)
     # Whether it has been placed and put in its alert since it last altered,
