@@ -127,3 +127,16 @@ def test_a_pass_of_some_cases_at_a_later_commit_clears_no_failure(api, backend, 
     assert badge(api) == "failing"
     branch.measure(2)
     assert badge(api) == "steady"
+
+
+def test_a_reopened_alert_is_as_sure_on_the_badge_as_in_its_list(api, backend, repo):
+    shas = [repo.commit() for _ in range(16)]
+    api.add_project(repo)
+    api.post_values([100] * 8 + [60] * 8, "large", commits=shas)
+    api.post_values([100] * 8 + [80] * 8, "small", commits=shas)
+    run_tasks(backend)
+    decided = update(Change).where(Change.after < 70)
+    backend.db.change(decided.values(state="accepted", confirmation="confirmed"))
+
+    (alert,) = api.get("/api/projects/p/alerts")["items"]
+    assert (alert["confirmed"], badge(api)) == (False, "1 unconfirmed alert")
