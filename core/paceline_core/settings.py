@@ -40,6 +40,7 @@ class Settings(BaseSettings):
     measure_dir: Folder = Path("/var/cache/paceline")
     # Not under `home`: everything that measures on a host has to meet in one place.
     lock_dir: Folder = Path("/tmp/paceline-locks")
+    frozen_seconds: float = Field(60, ge=3)
 
     def folder(self, *names: str) -> Path:
         """A folder of local state, made if need be."""

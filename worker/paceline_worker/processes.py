@@ -17,6 +17,7 @@ from pathlib import Path
 from paceline_core.errors import PacelineError
 from paceline_core.text import hide_credentials, printable
 from paceline_worker.excerpt import Excerpt
+from paceline_worker.host import holding
 from paceline_worker.host.user import User
 from paceline_worker.variables import inherited_variables
 from paceline_worker.watcher import Watcher
@@ -45,6 +46,7 @@ class Child:
         passed: Sequence[int] = (),
     ) -> None:
         """`output` and `passed` are file descriptors."""
+        marks = holding.marks()
         self._channel, theirs = socket.socketpair()
         self._replies = self._channel.makefile("rb", buffering=0)
         self._code: int | None = None
@@ -61,7 +63,8 @@ class Child:
                 start_new_session=True,
             )
         identity = (user.uid, user.gid, user.groups) if user else None
-        request = (list(passed), list(map(str, command)), str(folder), dict(variables), identity)
+        arguments = list(map(str, command))
+        request = (list(passed), marks, arguments, str(folder), dict(variables), identity)
         try:
             self._channel.sendall(marshal.dumps(request))
             reply = self._reply() or -errno.ESRCH

@@ -2,7 +2,8 @@
 
 The command comes on the socket. Back go the process ID, or minus an error number, and then the exit
 status, a line each. When the command ends or the socket closes, as it does however the worker
-dies, all that the command started is killed, even what has left its session.
+dies, all that the command started is killed, even what has left its session. So it is when a
+frozen worker's locks are passed over, as others are about to measure on its cores.
 
 It starts for every round, so it imports little.
 """
@@ -14,6 +15,7 @@ import marshal
 import os
 import signal
 import sys
+import time
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
@@ -57,6 +59,12 @@ def _kill_when_closed(channel: int, pid: int) -> None:
     _kill_group(pid)
 
 
+def _kill_when_marked(marks: list[str], pid: int) -> None:
+    while not any(map(os.path.exists, marks)):
+        time.sleep(1)
+    _kill_group(pid)
+
+
 def _kill_orphans() -> None:
     """Each one's children become ours as it dies."""
     with contextlib.suppress(ChildProcessError):
@@ -78,7 +86,7 @@ def main() -> None:
     channel = int(sys.argv[1])
     os.set_inheritable(channel, False)
     with open(channel, "rb", closefd=False) as stream:
-        passed, *request = marshal.load(stream)
+        passed, marks, *request = marshal.load(stream)
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     failure, report = os.pipe()
     if not (pid := os.fork()):
@@ -93,6 +101,7 @@ def main() -> None:
     error_number = os.read(failure, 1)
     _tell(channel, -error_number[0] if error_number else pid)
     _thread.start_new_thread(_kill_when_closed, (channel, pid))
+    _thread.start_new_thread(_kill_when_marked, (marks, pid))
     while (ended := os.wait())[0] != pid:
         pass
     _kill_group(pid)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from paceline_core.locks import FileLock, locked
+from paceline_core.locks import FileLock, locked, remove_lock
 from paceline_worker.builds.sharing import share, sweep
 
 _MARKER = "complete.json"
@@ -37,17 +37,16 @@ class Cache:
         self, key: str, commit: str, make: Callable[[Path], None], waiting: Callable[[], None]
     ) -> Iterator[Cached]:
         """The entry for a key, made first if need be. It can't be evicted while in use."""
-        folder = self._folder / key
-        with self._in_use(key) as lock:
-            lock.take(shared=True, waiting=waiting)
-            with locked(self._folder / "locks" / f"{key}.make", waiting):
-                marker = None if _lost_its_python(folder) else _read_marker(folder)
-                reused = marker is not None
-                marker = marker or self._make(folder, commit, make)
-                if commit not in marker.serves:
-                    marker.serves.append(commit)
-                _write_marker(folder, marker)
-            yield Cached(folder, marker.serves[0], reused)
+        while True:
+            with self._in_use(key) as using:
+                using.take(shared=True, waiting=waiting)
+                with locked(self._folder / "locks" / f"{key}.make", waiting) as making:
+                    if using.is_beside_frozen() or making.is_beside_frozen():
+                        key += "-2"  # Once awake, it would go on writing to this entry.
+                        continue
+                    cached = self._entry(self._folder / key, commit, make)
+                yield cached
+                return
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -72,13 +71,24 @@ class Cache:
         ):
             if marker and (own + shared <= self._cap or not set(keep).isdisjoint(marker.serves)):
                 continue
-            with self._in_use(folder.name) as lock:
-                if lock.try_take() and _read_marker(folder) == marker:
+            # A job may remove its folder's lock at this very moment.
+            with contextlib.suppress(FileNotFoundError), self._in_use(folder.name) as lock:
+                unused = lock.try_take() and not lock.is_beside_frozen()
+                if unused and _read_marker(folder) == marker:
                     self._discard(folder)
                     own, shared = own - (marker.size if marker else 0), sweep(self._pool)
 
     def _in_use(self, key: str) -> FileLock:
         return FileLock(self._folder / "locks" / f"{key}.use")
+
+    def _entry(self, folder: Path, commit: str, make: Callable[[Path], None]) -> Cached:
+        marker = None if _lost_its_python(folder) else _read_marker(folder)
+        reused = marker is not None
+        marker = marker or self._make(folder, commit, make)
+        if commit not in marker.serves:
+            marker.serves.append(commit)
+        _write_marker(folder, marker)
+        return Cached(folder, marker.serves[0], reused)
 
     def _make(self, folder: Path, commit: str, make: Callable[[Path], None]) -> "_Marker":
         _remove(folder)
@@ -94,7 +104,7 @@ class Cache:
         _remove(folder)
         # Any other key may be asked for again, and its waiters must meet at the same lock file.
         if folder.name.startswith("job-"):
-            (self._folder / "locks" / f"{folder.name}.use").unlink(missing_ok=True)
+            remove_lock(self._folder / "locks" / f"{folder.name}.use")
 
 
 @dataclass

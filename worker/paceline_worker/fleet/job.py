@@ -29,6 +29,7 @@ from paceline_worker.engine.runner import Runner, Scope, open_runner
 from paceline_worker.fleet.outbox import Outbox
 from paceline_worker.fleet.reporter import Reporter
 from paceline_worker.fleet.source import ServerMirror
+from paceline_worker.host.holding import BreachError
 from paceline_worker.host.user import work_folder
 from paceline_worker.watcher import StoppedError
 
@@ -81,6 +82,9 @@ def _outcome_of(error: Exception, spec: JobSpec, reporter: Reporter) -> JobOutco
     message = printable(str(error))
     if is_disk_full(error):
         return JobOutcome(state="failed", error=f"{DISK_FULL}\n{message}")
+    if isinstance(error, BreachError):
+        reporter.log("A frozen process woke up on this host, so unfinished cases start afresh.\n")
+        return JobOutcome(state="returned")
     if isinstance(error, UnreachableError) or (isinstance(error, StoppedError) and not message):
         return JobOutcome(state="returned", error=message or None)
     if isinstance(error, BuildError) and spec.age < error.patience and not spec.always_time:

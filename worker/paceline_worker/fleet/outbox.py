@@ -30,7 +30,8 @@ class Outbox:
         self._numbering, self._last = threading.Lock(), 0
         _remove_abandoned(root)
         self._folder.mkdir(exist_ok=True)
-        (self._folder / "lock").touch()  # Now, so that sending needs no room on the disk.
+        with FileLock(self._folder / "lock"):
+            pass  # Made now, so that sending needs no room on the disk.
 
     def put(self, path: str, body: BaseModel) -> None:
         with (

@@ -9,6 +9,7 @@ from pathlib import Path
 from paceline_core.errors import PacelineError
 from paceline_core.locks import POLL_SECONDS, FileLock, locked
 from paceline_worker.host.hardware import Core, cores
+from paceline_worker.host.holding import check_undisturbed, holding
 from paceline_worker.watcher import Watcher
 
 
@@ -52,7 +53,8 @@ class Host:
         with self.lock("host") as host:
             with locked(self._gate, waiting):
                 host.take(waiting=waiting)
-            yield
+            with holding(host):
+                yield
 
     @contextlib.contextmanager
     def reserve(
@@ -81,7 +83,9 @@ class Host:
                 while not (claimed := self._try_claim(locks, needed)):
                     waiting()
                     time.sleep(POLL_SECONDS)
-            yield claimed
+            with holding(host, *(locks[core] for core in claimed)):
+                yield claimed
+                check_undisturbed()
 
     def _try_claim(self, locks: dict[Core, FileLock], needed: int) -> list[Core]:
         sockets = dict.fromkeys(core.socket for core in self._cores)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from paceline_core.errors import PacelineError
 from paceline_worker.host.cores import Host
+from paceline_worker.host.holding import holding
 from paceline_worker.host.nvml import Device, Gpu, cards
 from paceline_worker.watcher import Watcher
 
@@ -57,7 +58,8 @@ def claim_gpu(host: Host, watcher: Watcher) -> Iterator[Gpu]:
             # The older form of a MIG instance's name has slashes.
             with host.lock(gpu.uuid.replace("/", "-")) as lock:
                 if lock.try_take():
-                    yield gpu
+                    with holding(lock):
+                        yield gpu
                     return
         watcher.check()
         time.sleep(0.2)
