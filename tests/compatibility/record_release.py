@@ -3,11 +3,13 @@
     .venv/bin/python -m tests.compatibility.record_release
 
 It writes releases/VERSION: the SQLite database as SQL, an export of it, and the API's answers.
+It also keeps the snapshots of the interface, in snapshots/VERSION.
 Run it when a release is made. The folder of a published release is never written again.
 """
 
 import contextlib
 import json
+import shutil
 import sqlite3
 import tempfile
 from importlib.metadata import version
@@ -22,6 +24,7 @@ from paceline_backend.context import open_backend
 from paceline_backend.db.models import Project
 from paceline_backend.exports.export import export
 from paceline_core.settings import Settings
+from tests.compatibility.interface import FOLDER, SNAPSHOTS
 from tests.support.api import ADMIN_TOKEN, Api
 from tests.support.repos import Repo
 from tests.support.stocked import stock
@@ -80,3 +83,6 @@ def record(scratch, folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         record(Path(name), RELEASES / version("paceline"))
+    (kept := FOLDER / version("paceline")).mkdir(exist_ok=True)
+    for name in SNAPSHOTS:
+        shutil.copy(FOLDER / name, kept)
