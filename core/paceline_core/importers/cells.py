@@ -24,8 +24,9 @@ _QUANTITY = re.compile(
     r"(?: ?(?:±|\+/?-) ?[\d.,]+ ?[\w/%]*)?[*†‡]*",
     re.IGNORECASE,
 )
+_RATIO = re.compile(r"[\d.,]+ ?[x×](?: faster| slower)?")
 # How a value compares with another, as in "1.3 ms (22.5x)". Any other remark may say what it is.
-COMPARISON = re.compile(r" ?\((?:[\d.,]+ ?[x×](?: faster| slower)?|[-+][\d.,]+ ?%)\)$")
+COMPARISON = re.compile(rf" ?\((?:{_RATIO.pattern}|[-+][\d.,]+ ?%)\)$")
 _RAISED = re.compile(r"\d[²³¹⁰⁴-⁹]")  # A power or a footnote; made plain, it would be a digit.
 _POWERS = {None: 0, "k": 3, "K": 3, "M": 6, "G": 9}
 _DURATION = re.compile(
@@ -119,6 +120,11 @@ class NumberReader:
         if not found and (seconds := _duration(text)):
             return seconds, "s"
         marks = _marks(found["digits"]) if found else []
+        if not found and _RATIO.fullmatch(text):
+            raise CellError(
+                f"{quoted(text)} is a ratio, which moves with whatever it compares to. "
+                "Import the times or rates that it came from."
+            )
         if not found or not marks:
             raise CellError(f"{quoted(text)} isn't a number. Correct it, or leave the cell empty.")
         mark = marks[0]

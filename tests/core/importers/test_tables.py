@@ -132,6 +132,7 @@ def test_other_dates_settle_whether_the_day_comes_first(rows):
         ("name,value,unit,time\na,1,s,March\n", "line 2: 'March' isn't a date"),
         ("name,value,unit,time\na,1,s,March 2024\n", "line 2: 'March 2024' isn't a date"),
         ("name,value,unit\na,fast,s\n", "line 2: 'fast' isn't a number"),
+        ("name,value,unit\na,3.2x faster,s\n", "line 2: .* is a ratio.*Import the times"),
         ("name,unit,value\na,s,1,5\n", "line 2: 4 cells, and the header has 3"),
         ("name,value\na,1\n", "line 2: 'value' has no unit.*--unit"),
         ("name,value,unit\n,1,s\n", "line 2: the row has no name"),
