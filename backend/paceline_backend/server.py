@@ -28,7 +28,7 @@ class Server(uvicorn.Server):
             timeout_keep_alive=30,
         )
         super().__init__(config)
-        self._on_ready, self._on_stopping = on_ready, on_stopping
+        self._backend, self._on_ready, self._on_stopping = backend, on_ready, on_stopping
 
     async def main_loop(self) -> None:
         try:
@@ -41,6 +41,7 @@ class Server(uvicorn.Server):
             await super().main_loop()
         finally:
             await asyncio.to_thread(self._on_stopping)
+            self._backend.stopping.set()
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Unlike uvicorn's own, it doesn't raise the signal again: a clean stop exits with 0."""

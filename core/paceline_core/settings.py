@@ -24,6 +24,7 @@ class Settings(BaseSettings):
     public_url: str | None = None
     private: bool = False
     poll_seconds: float = Field(60, gt=0)
+    git_stall_seconds: float = Field(30, ge=1)
     lease_seconds: float = Field(45, ge=3)
     silence_days: float = Field(3, gt=0)
     log_days: float = Field(90, gt=0, le=36500)

@@ -1,18 +1,19 @@
 """Confirms steps by direct comparison and bisects slowdowns, one run at a time."""
 
 from datetime import timedelta
+from functools import partial
 from typing import NamedTuple
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from paceline_backend.alerts.bisection_result import changes_of, conclude, give_up
-from paceline_backend.backend import Backend
+from paceline_backend.backend import Backend, Start, in_turn
 from paceline_backend.db.base import now
 from paceline_backend.db.locks import lock_history
 from paceline_backend.db.models import UNFINISHED, Commit, Job, Point, Project, Run, Series
 from paceline_backend.db.models.alerts import Change, Investigation
-from paceline_backend.projects.mirrors import ProjectMirror
+from paceline_backend.projects.mirrors import ProjectMirror, UnfetchableError
 from paceline_backend.runs.create import RunRequest, draft_runs, store_runs, wake_workers
 from paceline_backend.runs.queries import stored_results
 from paceline_core.bisection import Bisection, Probe, Sought
@@ -21,14 +22,23 @@ from paceline_core.errors import PacelineError
 from paceline_core.model.cases import Size
 
 
-def investigate(backend: Backend) -> None:
+def investigate(backend: Backend, start: Start = in_turn) -> None:
     pending = select(Change.project_id).filter_by(confirmation="pending").distinct()
     for project_id in backend.db.fetch(pending):
         with backend.db.write() as session:
             _open_investigations(session, project_id)
-    for investigation in backend.db.fetch(select(Investigation).where(Investigation.active)):
+    active = select(Investigation.project_id).where(Investigation.active).distinct()
+    for project_id in backend.db.fetch(active):
+        start(project_id, partial(_advance_all, backend, project_id))
+
+
+def _advance_all(backend: Backend, project_id: int) -> None:
+    active = select(Investigation).filter_by(project_id=project_id, active=True)
+    for investigation in backend.db.fetch(active):
         try:
             _advance(backend, investigation)
+        except UnfetchableError:
+            return  # The poll says why, and finds out when the repository is back.
         except PacelineError as error:
             with backend.db.write() as session:
                 give_up(session, investigation.id, str(error))
@@ -130,6 +140,8 @@ def _ask(
 ) -> None:
     """Starts the next comparison, if the budget allows."""
     assert project.tip
+    if project.problem and not mirror.has(project.tip):
+        return
     mirror.obtain(project.tip)
     budget = mirror.benchmarks(project.tip).project.history.daily_comparisons
     if budget == 0:

@@ -8,6 +8,7 @@ from paceline_backend.history.posted import Posting, post_results
 from paceline_backend.history.queries import SeriesPoints, SeriesView, series_points
 from paceline_backend.history.series import LISTED, get_series
 from paceline_backend.schemas import Body, Page
+from paceline_backend.web.apart import apart
 from paceline_backend.web.dependencies import BackendDep, Number, PagingDep, ProjectDep
 from paceline_backend.web.guards import READ, WRITE
 from paceline_core.model.fields import Name
@@ -29,6 +30,7 @@ class Merge(Body):
 
 
 @router.post("/projects/{name}/results", status_code=201, dependencies=[WRITE])
+@apart
 def add_results(backend: BackendDep, project: ProjectDep, body: Posting) -> Receipt:
     """One invalid result refuses them all. Posting a series' commit again replaces its value."""
     return post_results(backend, project, body)

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from pydantic import Field
 
@@ -14,6 +13,7 @@ from paceline_backend.history import imports, undo
 from paceline_backend.history.batches import Receipt
 from paceline_backend.history.imports import ImportView, Published, import_view
 from paceline_backend.schemas import Body, Page, View
+from paceline_backend.web.apart import apart
 from paceline_backend.web.dependencies import BackendDep, Number, PagingDep, ProjectDep
 from paceline_backend.web.guards import READ, WRITE
 from paceline_core.importers.columns import ColumnChoiceError
@@ -119,8 +119,8 @@ async def import_file(
             file.write(block)
         file.flush()
         try:
-            return await run_in_threadpool(
-                _import, backend, project, Path(file.name), upload, token
+            return await _import(
+                backend=backend, project=project, path=Path(file.name), upload=upload, token=token
             )
         except TableError as error:
             answer = {"detail": printable(str(error)), "roles": list(map(vars, error.roles))}
@@ -129,6 +129,7 @@ async def import_file(
             return JSONResponse(answer, 422)
 
 
+@apart
 def _import(
     backend: Backend, project: Project, path: Path, upload: Upload, token: Token
 ) -> Imported:
@@ -151,6 +152,7 @@ def _import(
 @router.put(
     "/projects/{name}/imports/{key}/batches/{number}", status_code=204, dependencies=[WRITE]
 )
+@apart
 def stage_batch(
     backend: BackendDep, project: ProjectDep, key: Slug, number: Number, body: Batch
 ) -> None:
@@ -159,6 +161,7 @@ def stage_batch(
 
 
 @router.post("/projects/{name}/imports/{key}/publish")
+@apart
 def publish_import(
     backend: BackendDep,
     token: Annotated[Token, WRITE],

@@ -14,6 +14,7 @@ from paceline_backend.runs import leases, workers
 from paceline_backend.runs.giving_way import must_give_way
 from paceline_backend.runs.job_specs import with_listing
 from paceline_backend.runs.uploads import store_upload
+from paceline_backend.web.apart import apart
 from paceline_backend.web.dependencies import BackendDep, Number, RawBody
 from paceline_backend.web.guards import WORKER
 from paceline_core import wire
@@ -111,6 +112,7 @@ def end(
 
 
 @router.post("/jobs/{id}/{attempt}/commits/{commit}")
+@apart
 def prepare_commit(
     backend: BackendDep,
     token: Worker,

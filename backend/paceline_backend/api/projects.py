@@ -10,6 +10,7 @@ from paceline_backend.projects.schemas import (
     SavedProject,
 )
 from paceline_backend.schemas import Page
+from paceline_backend.web.apart import apart
 from paceline_backend.web.dependencies import BackendDep, PagingDep, ProjectDep
 from paceline_backend.web.guards import ADMIN, READ
 from paceline_backend.web.project_settings import ProjectSettings, settings_of
@@ -20,6 +21,7 @@ router = APIRouter(prefix="/api/projects", tags=["projects"])
 
 
 @router.post("", status_code=201, dependencies=[ADMIN])
+@apart
 def create_project(backend: BackendDep, body: NewProject) -> SavedProject:
     """Clones the repository before it answers."""
     return service.saved(backend, service.create_project(backend, body))
@@ -37,6 +39,7 @@ def get_project(project: ProjectDep) -> ProjectView:
 
 
 @router.patch("/{name}", dependencies=[ADMIN])
+@apart
 def change_project(backend: BackendDep, project: ProjectDep, body: ProjectChanges) -> SavedProject:
     return service.saved(backend, service.change_project(backend, project, body))
 

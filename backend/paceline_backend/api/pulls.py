@@ -5,7 +5,8 @@ from fastapi import APIRouter, HTTPException, Request
 from pydantic import Field
 from sqlalchemy import select
 
-from paceline_backend.db.models import Token
+from paceline_backend.backend import Backend
+from paceline_backend.db.models import Project, Token
 from paceline_backend.db.models.pulls import Delivery, Pull, PullState
 from paceline_backend.projects.lookup import find_project, get_project
 from paceline_backend.projects.schemas import NewForge
@@ -18,6 +19,7 @@ from paceline_backend.pulls.runs import cancel_pull_runs
 from paceline_backend.pulls.status import PullView, get_pull, list_pulls, pull_view
 from paceline_backend.pulls.webhook import DeliveryView, webhook_url
 from paceline_backend.schemas import Body, Page, View
+from paceline_backend.web.apart import apart
 from paceline_backend.web.dependencies import BackendDep, Number, PagingDep, ProjectDep, RawBody
 from paceline_backend.web.guards import ADMIN, READ, WRITE
 from paceline_core.errors import ConflictError
@@ -74,8 +76,13 @@ def list_deliveries(
 
 
 @router.post("/api/projects/{name}/forge/check", dependencies=[ADMIN])
-def check_forge(backend: BackendDep, project: ProjectDep) -> ForgeCheck:
+async def check_forge(backend: BackendDep, project: ProjectDep) -> ForgeCheck:
     """Asks the forge what the project's token may do. Reports that it refused are sent again."""
+    return await _check_forge(project, backend=backend)
+
+
+@apart  # Not in the project's threads, where each check would wait for those before it.
+def _check_forge(project: Project, /, backend: Backend) -> ForgeCheck:
     send_refused_again(backend, project)
     with closing(forge_of(project)) as forge:
         url = webhook_url(backend, project)
@@ -83,10 +90,10 @@ def check_forge(backend: BackendDep, project: ProjectDep) -> ForgeCheck:
 
 
 @router.put("/api/projects/{name}/forge", dependencies=[ADMIN])
-def set_forge(backend: BackendDep, project: ProjectDep, body: NewForge) -> ConnectedForge:
+async def set_forge(backend: BackendDep, project: ProjectDep, body: NewForge) -> ConnectedForge:
     """Replaces any forge that the project has, makes a webhook secret, and checks the token."""
-    secret = connect_forge(backend, project, body)
-    return ConnectedForge.of(check_forge(backend, project), webhook_secret=secret)
+    secret = await apart(connect_forge)(backend=backend, project=project, given=body)
+    return ConnectedForge.of(await check_forge(backend, project), webhook_secret=secret)
 
 
 @router.get("/api/projects/{name}/pulls", dependencies=[READ])
@@ -124,6 +131,7 @@ def accept_regression(
 
 
 @router.post("/api/projects/{name}/pulls/{number}/again", status_code=202, dependencies=[WRITE])
+@apart
 def run_pull_again(backend: BackendDep, project: ProjectDep, number: Number) -> PullView:
     """Measures all that is required now, against the present merge base."""
     with backend.db.read() as session:

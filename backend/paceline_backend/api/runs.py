@@ -9,6 +9,7 @@ from paceline_backend.runs.from_ci import CiComparison, store_comparison
 from paceline_backend.runs.logs import LogView, read_log
 from paceline_backend.runs.queries import RunView, get_run, list_runs, run_view, timings
 from paceline_backend.schemas import Page, View
+from paceline_backend.web.apart import apart
 from paceline_backend.web.dependencies import BackendDep, Number, PagingDep, ProjectDep
 from paceline_backend.web.guards import READ, WRITE
 from paceline_core.results import Round
@@ -32,12 +33,14 @@ class Backfilled(Page[Accepted]):
 
 
 @router.post("/projects/{name}/runs", status_code=202, dependencies=[WRITE])
+@apart
 def start_run(backend: BackendDep, project: ProjectDep, body: requests.NewRun) -> Accepted:
     """An identical run that is still waiting is reused."""
     return Accepted.of(requests.request_run(backend, project, body))
 
 
 @router.post("/projects/{name}/backfill", status_code=202, dependencies=[WRITE])
+@apart
 def backfill(backend: BackendDep, project: ProjectDep, body: requests.Backfill) -> Backfilled:
     """Measures past commits, coarse to fine, behind all other work."""
     runs, notes = requests.request_backfill(backend, project, body)
@@ -45,6 +48,7 @@ def backfill(backend: BackendDep, project: ProjectDep, body: requests.Backfill) 
 
 
 @router.post("/projects/{name}/comparisons", status_code=201, dependencies=[WRITE])
+@apart
 def add_comparison(backend: BackendDep, project: ProjectDep, body: CiComparison) -> Accepted:
     """Stores what a CI job measured by itself, as a run."""
     return Accepted.of(store_comparison(backend, project, body))
@@ -83,6 +87,7 @@ def cancel_run(backend: BackendDep, id: Number, token: Annotated[Token, WRITE]) 
 
 
 @router.post("/runs/{id}/again", status_code=202, dependencies=[WRITE])
+@apart
 def run_again(backend: BackendDep, id: Number) -> Accepted:
     return Accepted.of(again.run_again(backend, id))
 

@@ -199,7 +199,7 @@ def _resolve(backend: Backend, project: Project, revisions: Collection[str]) -> 
     with backend.db.read() as session:
         shas = {sha: sha for sha in _places(session, project, revisions)}
     if unknown := [revision for revision in revisions if revision not in shas]:
-        mirror = commits.sync_if_possible(backend, project)
+        mirror = commits.sync_for(backend, project, unknown)
         try:
             shas |= mirror.find_all(unknown)
         except PacelineError as error:

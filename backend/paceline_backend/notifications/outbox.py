@@ -1,11 +1,12 @@
 """Notifications wait in the database, so that a restart or a service that is down loses none."""
 
 import logging
+from functools import partial
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
-from paceline_backend.backend import Backend
+from paceline_backend.backend import Backend, Start, in_turn
 from paceline_backend.db.base import now, retry_time
 from paceline_backend.db.models import Notice, Project
 
@@ -21,9 +22,15 @@ def add_notice(session: Session, project: Project, title: str, body: str) -> Non
     )
 
 
-def send_notices(backend: Backend) -> None:
-    due = select(Notice).where(Notice.send_at <= now()).order_by(Notice.id)
-    for notice in backend.db.fetch(due):
+def send_notices(backend: Backend, start: Start = in_turn) -> None:
+    due = select(Notice.address).where(Notice.send_at <= now()).distinct()
+    for address in backend.db.fetch(due):
+        start(address, partial(_send_to, backend, address))
+
+
+def _send_to(backend: Backend, address: str) -> None:
+    due = select(Notice).where(Notice.address == address, Notice.send_at <= now())
+    for notice in backend.db.fetch(due.order_by(Notice.id)):
         from apprise import Apprise, NotifyFormat  # Slow to import, and seldom needed.
 
         service, kind = Apprise(notice.address), notice.address.partition(":")[0]

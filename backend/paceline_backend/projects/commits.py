@@ -14,6 +14,7 @@ from paceline_backend.db.locks import lock_history
 from paceline_backend.db.models import Commit, Project
 from paceline_backend.db.statements import chunks, insert
 from paceline_backend.projects.mirrors import ProjectMirror, UnfetchableError
+from paceline_core.git.command import check_wanted
 from paceline_core.git.repository import CommitInfo
 from paceline_core.locks import locked
 
@@ -22,7 +23,7 @@ def sync(backend: Backend, project: Project) -> ProjectMirror:
     """Fetches, and records the tracked branch as it is now."""
     mirror = ProjectMirror(backend.settings, project)
     # Else a slower sync could record an older tip over a newer one.
-    with locked(mirror.path.with_name("sync.lock")):
+    with locked(mirror.path.with_name("sync.lock"), check_wanted):
         tip = mirror.update()
         with backend.db.read() as session:
             recorded = session.scalar(select(Project.tip).where(Project.id == project.id))
@@ -38,6 +39,17 @@ def sync_if_possible(backend: Backend, project: Project) -> ProjectMirror:
     with contextlib.suppress(UnfetchableError):
         return sync(backend, project)
     return ProjectMirror(backend.settings, project)
+
+
+def sync_for(backend: Backend, project: Project, revisions: Collection[str]) -> ProjectMirror:
+    """While the repository is away, hashes fetched earlier still do. A name may have moved."""
+    try:
+        return sync(backend, project)
+    except UnfetchableError:
+        mirror = ProjectMirror(backend.settings, project)
+        if not all(map(mirror.has_hash, revisions)):
+            raise
+        return mirror
 
 
 def record(

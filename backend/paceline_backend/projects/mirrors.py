@@ -3,16 +3,25 @@
 import base64
 import contextlib
 import re
+import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
 from paceline_backend.db.models import Project
 from paceline_core.config.benchmark_snapshot import BenchmarkSnapshot
 from paceline_core.config.project_file import FILE_NAME, parse
-from paceline_core.errors import PacelineError
+from paceline_core.errors import PacelineError, UnreachableError
 from paceline_core.git import lfs
-from paceline_core.git.command import GitError, config_variables, git
+from paceline_core.git.command import (
+    GitError,
+    StalledError,
+    config_variables,
+    git,
+    stall_limit,
+    stoppable,
+)
 from paceline_core.git.credentials import move_credentials
 from paceline_core.git.mirror import Mirror, object_format_of, reading_options
 from paceline_core.git.repository import FULL_HASH, Repository
@@ -20,6 +29,12 @@ from paceline_core.git.submodules import gather_submodules
 from paceline_core.settings import Settings
 from paceline_core.text import hide_credentials
 from paceline_core.wire import Parts
+
+_FIRST_CLONE = 10  # Times the usual patience: a remote may be silent while it packs everything.
+# By address, until when it is taken to hang still, and what is said meanwhile. Otherwise those
+# that had queued behind a fetch would each wait as long again, one after the other.
+_hanging: dict[str, tuple[float, str]] = {}
+_HANGING_SECONDS = 10
 
 
 class ProjectMirror(Mirror):
@@ -32,6 +47,7 @@ class ProjectMirror(Mirror):
                 "To measure commits, create a project with a `url`."
             )
         self._project, self._url = project, project.url
+        self._patience = settings.git_stall_seconds
         self._variables = _forge_credentials(project)
         path = mirror_folder(settings, project) / "project.git"
         # Only a hash of the repository tells which kind it has.
@@ -45,7 +61,10 @@ class ProjectMirror(Mirror):
 
     def update(self) -> str:
         """Fetches branches and tags, and returns the tip of the tracked branch."""
-        with self._reaching():
+        first = not self._project.tip
+        if first:
+            self._listing()  # One that doesn't answer at all gets no more time than usual.
+        with self._reaching(_FIRST_CLONE if first else 1):
             self._fetch("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
         branch = f"refs/heads/{self._project.branch}"
         try:
@@ -68,8 +87,8 @@ class ProjectMirror(Mirror):
 
     def find(self, revision: str) -> str:
         """Resolves a revision, asking the repository for a full hash that no branch leads to."""
-        with contextlib.suppress(GitError):
-            if FULL_HASH.fullmatch(revision) and not self.has(revision):
+        if FULL_HASH.fullmatch(revision) and not self.has(revision):
+            with contextlib.suppress(GitError), self._unless_it_hangs():
                 self._fetch(f"+{revision}:refs/kept/{revision}")
         return self.resolve(revision)
 
@@ -80,6 +99,11 @@ class ProjectMirror(Mirror):
         answers = self.run("cat-file", "--batch-check=%(objectname)", stdin=request).splitlines()
         found = {r: sha for r, sha in zip(plain, answers, strict=True) if FULL_HASH.fullmatch(sha)}
         return {revision: found.get(revision) or self.find(revision) for revision in revisions}
+
+    def has_hash(self, revision: str) -> bool:
+        """Whether it is the hash of a commit here. A branch can be called `cafe` or `2024` too."""
+        is_here = re.fullmatch("[0-9a-f]{4,64}", revision) and self.has(revision)
+        return bool(is_here) and self.resolve(revision).startswith(revision)
 
     def has_project_file(self, tip: str) -> bool:
         return bool(self._project.config) or self.read_text(tip, FILE_NAME) is not None
@@ -93,12 +117,13 @@ class ProjectMirror(Mirror):
     def gather(self, commit: str, parts: Parts) -> list[str]:
         """Returns the commits of the submodules."""
         local = self._local()
-        if parts.large_files:
-            lfs.gather(self, commit, self._url, local, self._variables)
         into, checkout = self.submodule_mirror(), local.path if local else None
-        return gather_submodules(
-            self, commit, self._url, into, checkout, self._variables, parts.submodules
-        )
+        with stall_limit(self._patience):
+            if parts.large_files:
+                lfs.gather(self, commit, self._url, local, self._variables)
+            return gather_submodules(
+                self, commit, self._url, into, checkout, self._variables, parts.submodules
+            )
 
     def submodule_mirror(self) -> Mirror:
         """Apart, so that a short hash can't resolve to a submodule's commit."""
@@ -141,9 +166,25 @@ class ProjectMirror(Mirror):
         self.fetch(self._url, *refspecs, variables=self._variables)
 
     @contextlib.contextmanager
-    def _reaching(self) -> Iterator[None]:
+    def _unless_it_hangs(self, patience: int = 1) -> Iterator[None]:
+        check = partial(_refuse_if_hanging, self._url)
+        check()
         try:
-            yield
+            with stoppable(check), stall_limit(patience * self._patience):
+                yield
+        except StalledError as error:
+            said = (
+                f"Can't fetch {hide_credentials(self._url)}. {error} Check that it is up, and try "
+                "again. If it is only slow, raise the server's PACELINE_GIT_STALL_SECONDS."
+            )
+            _hanging[self._url] = time.monotonic() + min(_HANGING_SECONDS, self._patience), said
+            raise HangingError(said) from error
+
+    @contextlib.contextmanager
+    def _reaching(self, patience: int = 1) -> Iterator[None]:
+        try:
+            with self._unless_it_hangs(patience):
+                yield
         except GitError as error:
             with contextlib.suppress(GitError):
                 if (local := self._local()) and local.is_partial():
@@ -159,6 +200,16 @@ class ProjectMirror(Mirror):
 
 class UnfetchableError(PacelineError):
     """The repository can't be reached."""
+
+
+class HangingError(UnfetchableError, UnreachableError):
+    """The repository takes connections, and then sends nothing."""
+
+
+def _refuse_if_hanging(url: str) -> None:
+    until, said = _hanging.get(url, (0, ""))
+    if time.monotonic() < until:
+        raise HangingError(said)
 
 
 def mirror_folder(settings: Settings, project: Project) -> Path:

@@ -5,10 +5,10 @@ import hashlib
 from collections.abc import Callable
 from functools import partial
 
-from sqlalchemy import select, update
+from sqlalchemy import Select, select, update
 from sqlalchemy.orm import Session
 
-from paceline_backend.backend import Backend
+from paceline_backend.backend import Backend, Start, in_turn
 from paceline_backend.db.base import now, retry_time
 from paceline_backend.db.events import RunChanged
 from paceline_backend.db.models import Project
@@ -28,7 +28,7 @@ from paceline_core.report.comment import OWN_MARK
 
 _PLAIN_MARKER = f"{OWN_MARK} -->"
 _TRIES = 3  # Of what the forge refuses. A commit may be unknown to it for a moment.
-_TRIES_WITHOUT_RIGHTS = 100  # About a day, for someone to grant them.
+_MOST_TRIES = 100  # About a day, for someone to grant rights or to mend the forge.
 
 
 def follow_run(session: Session, event: RunChanged) -> None:
@@ -37,23 +37,29 @@ def follow_run(session: Session, event: RunChanged) -> None:
         session.execute(update(Pull).filter_by(id=pull_id).values(revision=Pull.revision + 1))
 
 
-def send_reports(backend: Backend) -> None:
+def send_reports(backend: Backend, start: Start = in_turn) -> None:
+    for project_id in dict.fromkeys(backend.db.fetch(_due().with_only_columns(Project.id))):
+        start(project_id, partial(_send_reports_of, backend, project_id))
+
+
+def _due() -> Select[Report, Pull, Project]:
     due = (Report.revision < Pull.revision, Report.send_at <= now(), Project.forge.is_not(None))
     query = select(Report, Pull, Project).select_from(Report).join(Pull).join(Project).where(*due)
+    return query.where(not_paused()).order_by(Report.send_at)
+
+
+def _send_reports_of(backend: Backend, project_id: int) -> None:
     with backend.db.read() as session:
-        rows = session.execute(query.where(not_paused()).order_by(Report.send_at).limit(20)).all()
-    paused = set()
+        rows = session.execute(_due().where(Project.id == project_id).limit(20)).all()
     for report, pull, project in rows:
-        if project.id in paused:
-            continue
+        paused = False
         try:
             with using_forge(backend, project) as forge:
                 _ReportSender(backend, forge, project, pull, report).send()
             report.revision, report.failures, report.error = pull.revision, 0, None
             report.send_at = now()  # To the back of the line.
         except RateLimitedError as error:
-            report.error = str(error)
-            paused.add(project.id)
+            report.error, paused = str(error), True
         except Exception as error:
             report.error, report.send_at = describe_failure(error), retry_time(report.failures)
             report.failures += 1
@@ -61,6 +67,8 @@ def send_reports(backend: Backend) -> None:
                 report.revision, report.failures, report.send_at = pull.revision, 0, now()
         with backend.db.write() as session:
             session.add(report)
+        if paused:
+            return
 
 
 def send_refused_again(backend: Backend, project: Project) -> None:
@@ -70,9 +78,9 @@ def send_refused_again(backend: Backend, project: Project) -> None:
 
 
 def _is_hopeless(error: Exception, failures: int) -> bool:
-    if isinstance(error, RefusedError) and error.status in (401, 403):
-        return failures >= _TRIES_WITHOUT_RIGHTS
-    return isinstance(error, RefusedError | NotFoundError) and failures >= _TRIES
+    lacks_rights = isinstance(error, RefusedError) and error.status in (401, 403)
+    refused = isinstance(error, RefusedError | NotFoundError) and not lacks_rights
+    return failures >= (_TRIES if refused else _MOST_TRIES)
 
 
 def _usual_pools(backend: Backend, project: Project) -> list[str]:

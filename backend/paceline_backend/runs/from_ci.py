@@ -39,7 +39,7 @@ class CiComparison(Body):
 
 
 def store_comparison(backend: Backend, project: Project, sent: CiComparison) -> Run:
-    mirror = commits.sync_if_possible(backend, project)
+    mirror = commits.sync_for(backend, project, [sent.base, sent.head])
     rows = commits.record(
         backend, project, mirror, {mirror.find(sent.base), mirror.find(sent.head)}
     )

@@ -1,6 +1,5 @@
 """Runs that people ask for: one commit, the same again, or a stretch of history."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Annotated
 
@@ -8,8 +7,8 @@ from pydantic import Field
 
 from paceline_backend.backend import Backend
 from paceline_backend.db.models import Project, Run, RunKind
-from paceline_backend.projects.commits import record, sync
-from paceline_backend.projects.mirrors import ProjectMirror, UnfetchableError
+from paceline_backend.projects.commits import record, sync, sync_for
+from paceline_backend.projects.mirrors import ProjectMirror
 from paceline_backend.runs.create import RunRequest, start_runs
 from paceline_backend.runs.queries import get_run
 from paceline_backend.schemas import Body
@@ -50,7 +49,7 @@ class Backfill(_Selection):
 
 def request_run(backend: Backend, project: Project, request: NewRun) -> Run:
     commit, base = request.commit.strip(), request.base and request.base.strip()
-    mirror = _mirror_for(backend, project, [commit] if base is None else [commit, base])
+    mirror = sync_for(backend, project, [commit] if base is None else [commit, base])
     wanted = request.run_request(mirror.find(commit), None if base is None else mirror.find(base))
     return start_runs(backend, project, mirror, [wanted])[0]
 
@@ -72,7 +71,7 @@ def run_again(backend: Backend, run_id: int) -> Run:
         case_keys=run.case_keys,
         threads=run.threads,
     )
-    return start_runs(backend, project, _mirror_for(backend, project, [again.commit]), [again])[0]
+    return start_runs(backend, project, sync_for(backend, project, [again.commit]), [again])[0]
 
 
 def request_backfill(
@@ -131,14 +130,3 @@ def _with_tags(
             found[sha] = (fork or 0, commit.time.timestamp())
     shas = sorted(found, key=found.__getitem__)
     return shas, {sha: tagged[sha] for sha in shas if sha not in places}
-
-
-def _mirror_for(backend: Backend, project: Project, revisions: list[str]) -> ProjectMirror:
-    """While the repository is away, hashes fetched earlier still do. A branch may have moved."""
-    try:
-        return sync(backend, project)
-    except UnfetchableError:
-        mirror = ProjectMirror(backend.settings, project)
-        if not all(re.fullmatch("[0-9a-f]{4,64}", r) and mirror.has(r) for r in revisions):
-            raise
-        return mirror

@@ -11,6 +11,7 @@ from paceline_backend.notifications.outbox import send_notices
 from paceline_backend.projects.removal import finish_removals
 from paceline_backend.pulls.reports import send_reports
 from paceline_backend.runs import leases
+from paceline_backend.tasks.parts import InParts
 from paceline_backend.tasks.periodic import PeriodicTask
 from paceline_backend.tasks.poll import watch
 from paceline_backend.tasks.retention import delete_expired
@@ -18,12 +19,12 @@ from paceline_backend.tasks.retention import delete_expired
 # The names are stored, and are labels at /metrics.
 TASKS = (
     PeriodicTask("expire leases", 3, leases.expire_leases, after_outage=leases.extend_leases),
-    PeriodicTask("watch repositories", 0.5, watch),
-    PeriodicTask("report to forges", 1, send_reports),
+    PeriodicTask("watch repositories", 0.5, InParts(watch)),
+    PeriodicTask("report to forges", 1, InParts(send_reports)),
     PeriodicTask("detect changes", 1, partial(detect, calm=timedelta(seconds=2))),
-    PeriodicTask("investigate changes", 2, investigate),
+    PeriodicTask("investigate changes", 2, InParts(investigate)),
     PeriodicTask("announce alerts", 3, notify),
-    PeriodicTask("send notices", 3, send_notices),
+    PeriodicTask("send notices", 3, InParts(send_notices)),
     PeriodicTask("fail deserted jobs", 600, leases.fail_deserted_jobs, after_outage=lambda _: None),
     PeriodicTask("clear abandoned imports", 3600, clear_abandoned),
     PeriodicTask("finish removals", 300, finish_removals),

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -13,6 +14,7 @@ from paceline_backend.db.base import now
 from paceline_backend.db.models import TaskLease
 from paceline_backend.db.outages import outage_cause
 from paceline_backend.db.statements import insert
+from paceline_backend.tasks.parts import InParts, Parts
 
 logger = logging.getLogger(__name__)
 
@@ -50,8 +52,9 @@ class TaskRunner:
     def stop(self) -> None:
         self._stopping.set()
         self._ticker.join()
+        end = time.monotonic() + 3
         for thread in self._running.values():
-            thread.join(2)
+            thread.join(max(end - time.monotonic(), 0))
 
     def _keep_ticking(self) -> None:
         while not self._stopping.wait(_TICK_SECONDS):
@@ -81,7 +84,10 @@ class TaskRunner:
         make_up = task.after_outage if overdue else None
         try:
             try:
-                (make_up or task.do)(self._backend)
+                if isinstance(do := make_up or task.do, InParts):
+                    self._run_parts(task, do)
+                else:
+                    do(self._backend)
             except Exception:
                 # A database that comes back only for a moment must leave the outage on record.
                 pause = -_OUTAGE if make_up else timedelta(seconds=task.pause_seconds)
@@ -91,13 +97,34 @@ class TaskRunner:
             lease = update(TaskLease).filter_by(name=task.name)
             self._backend.db.change(lease.values(succeeded_at=now(), free_at=due))
         except Exception as error:
-            if cause := outage_cause(error):
-                logger.warning("The task %r waits for the database or disk: %s", task.name, cause)
-            else:
-                logger.exception("The task %r failed, and will be tried again", task.name)
+            _log_failure(task, error)
+
+    def _run_parts(self, task: PeriodicTask, do: InParts) -> None:
+        """While one part lasts, the lease is kept, and the others are started as they fall due."""
+        parts, lease = Parts(), update(TaskLease).filter_by(name=task.name)
+        while not self._stopping.is_set():
+            try:
+                do.start_parts(self._backend, parts.start)
+                ended = parts.wait(_TICK_SECONDS)
+                parts.check()
+                if ended:
+                    return
+                self._backend.db.change(lease.values(succeeded_at=now()))
+            except Exception as error:
+                if parts.wait(2):
+                    raise
+                _log_failure(task, error)
+        parts.wait(2)
 
     def _move(self, name: str, to: datetime, expected: datetime | None = None) -> bool:
         statement = update(TaskLease).filter_by(name=name).values(free_at=to)
         if expected:
             statement = statement.filter_by(free_at=expected)
         return self._backend.db.change(statement) == 1
+
+
+def _log_failure(task: PeriodicTask, error: Exception) -> None:
+    if cause := outage_cause(error):
+        logger.warning("The task %r waits for the database or disk: %s", task.name, cause)
+    else:
+        logger.error("The task %r failed, and will be tried again", task.name, exc_info=error)

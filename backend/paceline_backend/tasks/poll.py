@@ -3,13 +3,15 @@
 One task does both, so nothing about a pull request is ever decided twice at once.
 """
 
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import partial
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, and_, or_, select
 
-from paceline_backend.backend import Backend
+from paceline_backend.backend import Backend, Start, in_turn
 from paceline_backend.db.base import now, retry_time
 from paceline_backend.db.models import Project
 from paceline_backend.db.models.pulls import Delivery, DeliveryState
@@ -20,20 +22,36 @@ from paceline_backend.pulls.deliveries import read_delivery
 from paceline_backend.pulls.forge import describe_failure, not_paused, using_forge
 from paceline_backend.pulls.merge_queue import follow_queue
 from paceline_backend.pulls.poll import poll_pulls, refresh_pull
+from paceline_backend.pulls.reports import send_refused_again
 from paceline_backend.runs.new_commits import track
 from paceline_core.errors import UnreachableError
 from paceline_core.forges.protocol import Event, IrrelevantError, RateLimitedError
 from paceline_core.text import plural
 
 _MOST_FAILURES = 12  # After that the poll will make up for it.
+_DELIVERY_SECONDS = 10  # At a stretch. Then the poll gets its turn, and shows what is wrong.
 
 
-def watch(backend: Backend) -> None:
+def watch(backend: Backend, start: Start = in_turn) -> None:
+    due = select(Project.id).where(or_(_has_deliveries(), _needs_polling()))
+    for project_id in backend.db.fetch(due.order_by(Project.poll_at)):
+        start(project_id, partial(_watch_project, backend, project_id))
+
+
+def _has_deliveries() -> ColumnElement[bool]:
     waiting = select(Delivery.project_id).filter_by(state="waiting").where(Delivery.try_at <= now())
-    for project in backend.db.fetch(select(Project).where(Project.id.in_(waiting), not_paused())):
+    return and_(Project.id.in_(waiting), not_paused())
+
+
+def _needs_polling() -> ColumnElement[bool]:
+    return and_(Project.url.is_not(None), Project.poll_at <= now())
+
+
+def _watch_project(backend: Backend, project_id: int) -> None:
+    own = select(Project).filter_by(id=project_id)
+    for project in backend.db.fetch(own.where(_has_deliveries())):
         _work_off_deliveries(backend, project)
-    due = select(Project).where(Project.url.is_not(None), Project.poll_at <= now())
-    for project in backend.db.fetch(due.order_by(Project.poll_at).limit(3)):
+    for project in backend.db.fetch(own.where(_needs_polling())):
         poll(backend, project)
 
 
@@ -44,6 +62,8 @@ def poll(backend: Backend, project: Project) -> None:
             look(backend, project)
         except Exception as error:
             problems.append(describe_failure(error))
+    if project.problem and not problems:
+        send_refused_again(backend, project)
     later = now() + timedelta(seconds=backend.settings.poll_seconds)
     update_project(backend, project, poll_at=later, problem=problems[0] if problems else None)
 
@@ -76,7 +96,10 @@ def _waiting_deliveries(
 
 def _work_off_deliveries(backend: Backend, project: Project) -> None:
     """A burst about one pull request costs one look at the forge."""
-    for number, events in _waiting_deliveries(backend, project).items():
+    subjects, end = _waiting_deliveries(backend, project), time.monotonic() + _DELIVERY_SECONDS
+    for number, events in subjects.items():
+        if time.monotonic() > end:
+            return
         if all(delivery.try_at > now() for delivery in events):
             continue
         try:

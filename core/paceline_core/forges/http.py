@@ -3,6 +3,7 @@
 import functools
 import time
 from collections.abc import Iterator
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any, ClassVar, TypeVar
 
 import httpx
@@ -13,11 +14,13 @@ from paceline_core.forges.protocol import RateLimitedError, RefusedError
 from paceline_core.forges.settings import ForgeSettings
 from paceline_core.model.fields import explain
 from paceline_core.text import printable
+from paceline_core.waiting import within
 
 Model = TypeVar("Model", bound=BaseModel)
 
 _MOST_PAGES = 200
 _MOST_REDIRECTS = 5
+_SECONDS = 30  # For the whole of a reply.
 
 # Reading the certificates takes longer than most requests do.
 _tls = functools.cache(httpx.create_ssl_context)
@@ -37,7 +40,7 @@ class RestClient:
         """Made on first use: reading a webhook needs none, and mustn't fail on a proxy setting."""
         return httpx.Client(
             headers=self.headers | {"Authorization": f"Bearer {self._settings.token}"},
-            timeout=httpx.Timeout(30, connect=5),
+            timeout=httpx.Timeout(_SECONDS, connect=5),
             verify=_tls(),
         )
 
@@ -81,7 +84,12 @@ class RestClient:
 
     def _request(self, method: str, path: str, **options: Any) -> httpx.Response:
         try:
-            reply = self._following(method, path, options)
+            reply = within(_SECONDS, lambda: self._following(method, path, options))
+        except (TimeoutError, httpx.ReadTimeout) as error:
+            raise UnreachableError(
+                f"Can't reach {self._settings.api_url}: it didn't answer within {_SECONDS} s. "
+                "Check that the forge is up."
+            ) from error
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise UnreachableError(
                 f"Can't reach {self._settings.api_url}: {type(error).__name__}."
@@ -130,7 +138,9 @@ def _rate_limit(reply: httpx.Response) -> float | None:
     if after.isdigit():
         return int(after)
     if reply.headers.get("x-ratelimit-remaining") == "0" and reset.isdigit():
-        return int(reset) - time.time()
+        # By the forge's own clock, as ours may be wrong.
+        sent = parsedate_tz(reply.headers.get("date"))
+        return int(reset) - (mktime_tz(sent) if sent else time.time())
     return 60 if reply.status_code == 429 or "rate limit" in reply.text.lower() else None
 
 

@@ -3,6 +3,7 @@
 import atexit
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import time
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from paceline_core.errors import PacelineError
+from paceline_core.git.progress import Progress
 from paceline_core.text import hide_credentials
 
 # Set inside hooks and some CI systems; they would point every command at the wrong repository.
@@ -26,25 +28,41 @@ REPOSITORY_VARIABLES = {
 _TIMEOUT = 3600
 _CHECK_SECONDS = 0.5
 _running: set[subprocess.Popen[bytes]] = set()
-_check: ContextVar[Callable[[], object] | None] = ContextVar("check", default=None)
+_checks: ContextVar[Sequence[Callable[[], object]]] = ContextVar("checks", default=())
+_patience: ContextVar[float | None] = ContextVar("patience", default=None)
+_PACKING = re.compile(r"(?m)^remote: (\w+ (objects|sources|sizes):|Total \d).*\n?")
 
 
 class GitError(PacelineError):
     """Git refused, or couldn't be run."""
 
 
+class StalledError(GitError):
+    """Git was stopped, as it was getting nowhere."""
+
+
 @contextlib.contextmanager
 def stoppable(check: Callable[[], object]) -> Iterator[None]:
     """While this thread waits for git, `check` is called now and then. It raises to stop git."""
-    token = _check.set(check)
+    token = _checks.set([*_checks.get(), check])
     try:
         yield
     finally:
-        _check.reset(token)
+        _checks.reset(token)
+
+
+@contextlib.contextmanager
+def stall_limit(seconds: float) -> Iterator[None]:
+    """A git that this thread runs is stopped once it has made no progress for that long."""
+    token = _patience.set(seconds)
+    try:
+        yield
+    finally:
+        _patience.reset(token)
 
 
 def check_wanted() -> None:
-    if check := _check.get():
+    for check in _checks.get():
         check()
 
 
@@ -96,21 +114,25 @@ def git(
         try:
             output, complaint = _wait(process, stdin if isinstance(stdin, bytes) else b"")
         except subprocess.TimeoutExpired:
-            raise GitError(f"git {arguments[0]} didn't finish within an hour.") from None
+            raise StalledError(f"git {arguments[0]} didn't finish within an hour.") from None
         finally:
             _end(process)
     if process.returncode:
-        raise GitError(hide_credentials(complaint.decode(errors="replace").strip()))
+        said = _PACKING.sub("", complaint.decode(errors="replace"))
+        raise GitError(hide_credentials(said.strip()))
     return output
 
 
 def _wait(process: subprocess.Popen[bytes], stdin: bytes) -> tuple[bytes, bytes]:
-    end = time.monotonic() + _TIMEOUT
+    end, patience = time.monotonic() + _TIMEOUT, _patience.get()
+    progress = Progress(process.pid, patience) if patience else None
     # A second `communicate` wouldn't send the rest of the input. Fetches have none.
     while not stdin and time.monotonic() < end:
         with contextlib.suppress(subprocess.TimeoutExpired):
             return process.communicate(timeout=_CHECK_SECONDS)
         check_wanted()
+        if progress and progress.has_stalled(_CHECK_SECONDS):
+            raise StalledError(f"It sent next to nothing for {patience:g} s.")
     return process.communicate(stdin, end - time.monotonic())
 
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from paceline_core.errors import PacelineError
-from paceline_core.git.command import GitError, config_variables
+from paceline_core.git.command import GitError, StalledError, config_variables
 from paceline_core.git.credentials import move_credentials
 from paceline_core.git.repository import Repository
 
@@ -90,6 +90,11 @@ def gather(
             settings += _settings_at(mirror, commit)
     try:
         asker.git("lfs", "fetch", remote, commit, variables=config_variables(settings, variables))
+    except StalledError as error:
+        raise PacelineError(
+            f"Can't fetch the Git LFS files of {commit[:10]} from their server. {error} "
+            "Check that it is up, and run this again."
+        ) from error
     except GitError as error:
         raise PacelineError(
             f"Can't fetch the Git LFS files of {commit[:10]}. Check that they have been pushed, or "

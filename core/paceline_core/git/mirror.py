@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from paceline_core.git import lfs, partial
-from paceline_core.git.command import GitError, check_wanted, config_variables, git
+from paceline_core.git.command import GitError, StalledError, check_wanted, config_variables, git
 from paceline_core.git.credentials import move_credentials
 from paceline_core.git.repository import Repository, Submodules, wanted_within
 from paceline_core.locks import locked
@@ -47,7 +47,8 @@ class Mirror(Repository):
         """The URL is never stored, since it may hold a password."""
         options = ("--quiet", "--prune", "--no-tags", "--update-shallow", "--no-write-fetch-head")
         url, variables = move_credentials(url, variables)
-        arguments = ("fetch", *options, *reading_options(url), "--", url, *refspecs)
+        # With --progress, a remote that takes long to pack can be told from one that hangs.
+        arguments = ("fetch", "--progress", *options, *reading_options(url), "--", url, *refspecs)
         with locked(self._lock, check_wanted):
             try:
                 self.git(*arguments, variables=variables)
@@ -58,8 +59,9 @@ class Mirror(Repository):
 
     def _remove_stale_locks(self) -> bool:
         """A git that was killed, or lost its power, leaves them for ever."""
-        since = time.time() - _STALE_SECONDS
-        stale = [path for path in self.path.rglob("*.lock") if path.stat().st_mtime < since]
+        ages = {path: time.time() - path.stat().st_mtime for path in self.path.rglob("*.lock")}
+        # One from the future was made before the clock was set back.
+        stale = [path for path, age in ages.items() if abs(age) > _STALE_SECONDS]
         for path in stale:
             path.unlink()
         return bool(stale)
@@ -72,6 +74,8 @@ class Mirror(Repository):
             return
         try:
             self.fetch(url, f"+{commit}:{kept}", variables=variables)
+        except StalledError:
+            raise
         except GitError:
             # Some servers hand out only what a branch or tag leads to.
             self.fetch(url, "+refs/*:refs/seen/*", variables=variables)
@@ -111,7 +115,7 @@ class Mirror(Repository):
         """Likewise for a commit's submodules, and for what it and they have in LFS."""
 
     def keep(self, commit: str) -> None:
-        with locked(self._lock):
+        with locked(self._lock, check_wanted):
             self.run("update-ref", f"refs/kept/{commit}", f"{commit}^{{commit}}")
 
     def large_files(self, commit: str, submodules: Submodules) -> dict[str, bool]:

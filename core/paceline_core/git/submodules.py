@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from paceline_core.errors import PacelineError
 from paceline_core.git import lfs
-from paceline_core.git.command import GitError
+from paceline_core.git.command import GitError, StalledError
 from paceline_core.git.mirror import Mirror
 from paceline_core.git.repository import Repository, Submodules, wanted_within
 from paceline_core.text import hide_credentials
@@ -45,6 +45,11 @@ def gather_submodules(
                 into.take_commit(holder, sha)
             else:
                 into.fetch_commit(source, sha, variables)
+        except StalledError as error:
+            raise PacelineError(
+                f"Can't fetch submodule {path} from {hide_credentials(source)}. {error} "
+                "Check that it is up, and run this again."
+            ) from error
         except GitError as error:
             raise PacelineError(
                 f"Can't fetch commit {sha[:10]} of submodule {path} from "
