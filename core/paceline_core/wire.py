@@ -1,8 +1,8 @@
 """What server and workers say to each other."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field
 
 from paceline_core import limits
 from paceline_core.model.cases import Case, Device, Size
@@ -11,8 +11,9 @@ from paceline_core.results import CaseResult, Origin, Record, SideName, Surround
 from paceline_core.text import short_commit
 
 # Raised whenever an older worker or server would misunderstand a newer one.
-PROTOCOL = 1
+PROTOCOL = 2
 PROTOCOL_HEADER = "Paceline-Protocol"
+KEY_HEADER = "Paceline-Job-Key"
 TASK = "paceline.work"
 HELLO_SECONDS = 5
 
@@ -31,7 +32,7 @@ def building(commit: str) -> str:
 class Hello(Record):
     """A worker's sign of life, sent every few seconds."""
 
-    id: Slug
+    id: Slug  # Its secret. Others know it by a digest of this.
     name: Name
     pool: Slug
     device: Device
@@ -45,13 +46,15 @@ class Welcome(Record):
     """The answer to a hello."""
 
     broker_url: str
+    work_waits: bool  # Whether it has a free slot, and its pool a waiting job.
 
 
 class Claim(Record):
     """A worker's request for a job."""
 
     worker: Slug
-    knows_folders: bool = False  # One of 0.1.0 would measure the top of a monorepo.
+    # A secret that every call about the job must bring. Asking again with it gives the same job.
+    key: Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
 
 
 class JobSpec(Record):
@@ -121,13 +124,6 @@ class Upload(Record):
     result: CaseResult
     surroundings: Surroundings
     reference_lost: bool = False
-
-    @model_validator(mode="after")
-    def _as_from_any_release(self) -> Self:
-        """A worker of 0.1.0 sends no flag. A value of its has a reason only if this is so."""
-        if "reference_lost" not in self.model_fields_set:
-            self.reference_lost = self.result.reason is not None
-        return self
 
 
 class JobOutcome(Record):

@@ -3,7 +3,8 @@
 import uuid
 from urllib.parse import quote
 
-from paceline_core.wire import PROTOCOL, PROTOCOL_HEADER
+from paceline_backend.runs.workers import public_id
+from paceline_core.wire import KEY_HEADER, PROTOCOL, PROTOCOL_HEADER
 from tests.support.services import wait_for
 
 ADMIN_TOKEN = "admin-token-of-the-tests"
@@ -79,9 +80,10 @@ class Api:
 
 class ScriptedWorker:
     def __init__(self, api, pool="cpu", token=ADMIN_TOKEN):
-        self.api, self.id, self.headers = api, uuid.uuid4().hex, bearer(token)
+        self.api, self.secret, self.headers = api, uuid.uuid4().hex, bearer(token)
+        self.id = public_id(self.secret)
         hello = {
-            "id": self.id,
+            "id": self.secret,
             "name": "scripted",
             "pool": pool,
             "device": "cpu",
@@ -90,12 +92,17 @@ class ScriptedWorker:
         }
         api.call("POST", "/api/worker/hello", hello, headers=self.headers)
 
-    def claim(self):
-        return self.api.call("POST", "/api/worker/claim", {"worker": self.id}, headers=self.headers)
+    def claim(self, key=None):
+        claim = {"worker": self.secret, "key": key or uuid.uuid4().hex}
+        order = self.api.call("POST", "/api/worker/claim", claim, headers=self.headers)
+        return order and order | {"key": claim["key"]}
+
+    def headers_for(self, order):
+        return self.headers | {KEY_HEADER: order["key"]}
 
     def send(self, order, what, **body):
         path = f"/api/worker/jobs/{order['job']}/{order['attempt']}/{what}"
-        return self.api.http.post(path, json=body, headers=self.headers)
+        return self.api.http.post(path, json=body, headers=self.headers_for(order))
 
     def upload(self, order, case, kernel="6.1", **result):
         result = {

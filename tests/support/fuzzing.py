@@ -8,7 +8,6 @@ from fastapi.openapi.utils import get_openapi
 from fastapi.routing import RouteContext
 
 from paceline_backend.web.rate_limit import AuthRateLimiter
-from tests.support.api import bearer
 from tests.support.furnished import routes_of
 from tests.support.in_process import Client
 
@@ -45,7 +44,7 @@ class Fuzzer:
             for value in (values if isinstance(values, list) else [values])
         )
         headers = {"Content-Type": "application/json", "Accept": "text/html"}
-        headers |= bearer(self.site.worker_token) if of_worker else {}
+        headers |= self.site.worker.headers_for(self.site.order) if of_worker else {}
         if "/imports" not in path or not isinstance(body, bytes):
             body = json.dumps(self._aimed_at_ourselves(body), default=repr)
         # Else wrong tokens would soon be refused unread.

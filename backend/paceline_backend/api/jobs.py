@@ -39,13 +39,20 @@ async def _same_protocol(request: Request) -> None:
         )
 
 
-def _project_of_job(backend: Backend, token: Token, id: int, attempt: int) -> Project:
+async def _hold(request: Request, token: Worker, id: Number, attempt: Number) -> leases.Hold:
+    return leases.Hold(token, id, attempt, request.headers.get(wire.KEY_HEADER, ""))
+
+
+HoldDep = Annotated[leases.Hold, Depends(_hold)]
+
+
+def _project_of_job(backend: Backend, hold: leases.Hold) -> Project:
     with backend.db.read() as session:
-        return leases.held_job(session, token, id, attempt, lock=False).run.project
+        return leases.held_job(session, hold, lock=False).run.project
 
 
-def _mirror(backend: BackendDep, token: Worker, id: Number, attempt: Number) -> ProjectMirror:
-    return ProjectMirror(backend.settings, _project_of_job(backend, token, id, attempt))
+def _mirror(backend: BackendDep, hold: HoldDep) -> ProjectMirror:
+    return ProjectMirror(backend.settings, _project_of_job(backend, hold))
 
 
 MirrorDep = Annotated[ProjectMirror, Depends(_mirror)]
@@ -64,8 +71,8 @@ router = APIRouter(
 
 @router.post("/hello")
 def hello(backend: BackendDep, token: Worker, body: wire.Hello) -> wire.Welcome:
-    workers.hear_from(backend, token, body)
-    return wire.Welcome(broker_url=backend.queue.url)
+    work_waits = workers.hear_from(backend, token, body)
+    return wire.Welcome(broker_url=backend.queue.url, work_waits=work_waits)
 
 
 @router.post("/claim")
@@ -74,11 +81,9 @@ def claim(backend: BackendDep, token: Worker, body: wire.Claim) -> wire.JobSpec 
 
 
 @router.post("/jobs/{id}/{attempt}/heartbeat", status_code=204)
-def heartbeat(
-    backend: BackendDep, token: Worker, id: Number, attempt: Number, body: wire.Heartbeat
-) -> Response:
+def heartbeat(backend: BackendDep, hold: HoldDep, body: wire.Heartbeat) -> Response:
     with backend.db.write() as session:
-        job = leases.held_job(session, token, id, attempt)
+        job = leases.held_job(session, hold)
         leases.heartbeat(backend, session, job, body)
         if must_give_way(session, job):
             return JSONResponse(wire.Instruction(give_way=True).model_dump())
@@ -86,44 +91,36 @@ def heartbeat(
 
 
 @router.post("/jobs/{id}/{attempt}/cases")
-def listed(
-    backend: BackendDep, token: Worker, id: Number, attempt: Number, body: wire.Listing
-) -> wire.JobSpec:
+def listed(backend: BackendDep, hold: HoldDep, body: wire.Listing) -> wire.JobSpec:
     with backend.db.write() as session:
-        return with_listing(session, leases.held_job(session, token, id, attempt), body)
+        return with_listing(session, leases.held_job(session, hold), body)
 
 
 @router.post("/jobs/{id}/{attempt}/results", status_code=204)
-def upload(
-    backend: BackendDep, token: Worker, id: Number, attempt: Number, body: wire.Upload
-) -> None:
+def upload(backend: BackendDep, hold: HoldDep, body: wire.Upload) -> None:
     with backend.db.write() as session:
-        job = leases.held_job(session, token, id, attempt)
+        job = leases.held_job(session, hold)
         leases.renew(backend, job)  # A backlog of results can take longer to send than a lease.
         store_upload(session, job, body)
 
 
 @router.post("/jobs/{id}/{attempt}/end", status_code=204)
-def end(
-    backend: BackendDep, token: Worker, id: Number, attempt: Number, body: wire.JobOutcome
-) -> None:
+def end(backend: BackendDep, hold: HoldDep, body: wire.JobOutcome) -> None:
     with backend.db.write() as session:
-        leases.end(session, leases.held_job(session, token, id, attempt), body)
+        leases.end(session, leases.held_job(session, hold), body)
 
 
 @router.post("/jobs/{id}/{attempt}/commits/{commit}")
 @apart
 def prepare_commit(
     backend: BackendDep,
-    token: Worker,
-    id: Number,
-    attempt: Number,
+    hold: HoldDep,
     mirror: MirrorDep,
     commit: Slug,
     body: wire.Parts | None = None,
 ) -> list[str]:
     """Makes sure that the mirror has a commit and its parts, and lists its submodules."""
-    with stoppable(partial(_project_of_job, backend, token, id, attempt)):
+    with stoppable(partial(_project_of_job, backend, hold)):
         mirror.obtain(commit)
         return mirror.gather(mirror.resolve(commit), body or wire.Parts())
 

@@ -8,7 +8,7 @@ from paceline_backend.access.tokens import digest
 from paceline_backend.db.models import Token
 from paceline_backend.web.guards import COOKIE, CSRF_HEADER, csrf_for
 from paceline_backend.web.rate_limit import AuthRateLimiter
-from paceline_core.wire import PROTOCOL, PROTOCOL_HEADER
+from paceline_core.wire import KEY_HEADER, PROTOCOL, PROTOCOL_HEADER
 from tests.support.api import bearer
 from tests.support.furnished import routes_of
 from tests.support.in_process import Client
@@ -217,12 +217,15 @@ def test_a_worker_token_reaches_a_job_only_while_it_holds_it(api, furnished, cal
     body = {"sequence": 1, "result": result, "surroundings": {"kernel": "6"}, "state": "failed"}
     body["cases"] = []
     of_a_job = [route for route in WHO if "/api/worker/jobs/" in route]
-    holder = bearer(furnished.worker_token)
+    holder = furnished.worker.headers_for(furnished.order)
 
     def statuses(headers, **parameters):
         return {call(route, headers, body, **parameters).status_code for route in of_a_job}
 
     assert statuses(bearer(secrets["worker"])) == statuses(bearer(secrets["admin"])) == {409}
+    assert statuses(holder | bearer(secrets["worker"])) == {409}
+    sharing = bearer(furnished.worker_token)
+    assert statuses(sharing) == statuses(sharing | {KEY_HEADER: "0" * 32}) == {409}
     assert statuses(holder, id=1) == statuses(holder, attempt=2) == {409}
     for route in sorted(of_a_job, key=lambda route: route.endswith("/end")):
         assert call(route, holder, body).is_success, route

@@ -63,7 +63,6 @@ def test_with_no_earlier_build_left_the_line_goes_on_at_its_level(branch, api):
     [
         ({"reference_lost": True}, None, 100),
         ({"reference_lost": False}, "It was noisy.", 60),
-        ({}, "As a worker of 0.1.0 says it.", 100),
         ({}, None, 60),
     ],
 )

@@ -4,7 +4,7 @@ import time
 import httpx
 import pytest
 
-from paceline_core.wire import Claim
+from paceline_core.wire import Heartbeat
 from paceline_worker.client import Client
 from paceline_worker.fleet.outbox import Outbox
 
@@ -28,11 +28,11 @@ def server():
 def filled(folder, server, *paths):
     outbox = Outbox(folder, server)
     for path in paths:
-        outbox.put(path, Claim(worker="w"))
+        outbox.put(path, "key", Heartbeat(sequence=1))
     return outbox
 
 
-@pytest.mark.parametrize("status", [404, 429, 502, 503])
+@pytest.mark.parametrize("status", [200, 302, 400, 403, 404, 407, 408, 409, 425, 429, 502, 503])
 def test_letters_wait_while_a_proxy_answers_for_the_server(tmp_path, server, status):
     server.replies = [httpx.Response(status, text="No such service")]
     outbox = filled(tmp_path, server, "/a", "/b")
@@ -52,7 +52,7 @@ def test_a_refused_letter_does_not_hold_up_the_rest(tmp_path, server, status, ke
 def test_letters_keep_their_order_when_the_clock_is_set_back(tmp_path, server, monkeypatch):
     outbox = filled(tmp_path, server, "/result")
     monkeypatch.setattr(time, "time_ns", lambda: 1)
-    outbox.put("/end", Claim(worker="w"))
+    outbox.put("/end", "key", Heartbeat(sequence=1))
     outbox.flush()
     assert server.taken == ["/result", "/end"]
 

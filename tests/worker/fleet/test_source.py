@@ -1,7 +1,7 @@
 import pytest
 
 from paceline_core.errors import UnreachableError
-from paceline_worker.fleet import source
+from paceline_worker.fleet import patience, source
 from paceline_worker.watcher import Watcher
 
 
@@ -27,7 +27,7 @@ def test_a_fetch_waits_for_a_server_that_is_restarting(repo, tmp_path):
 
 
 def test_a_fetch_does_not_wait_for_ever(repo, tmp_path, monkeypatch):
-    monkeypatch.setattr(source, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(patience, "_PATIENCE_SECONDS", 0)
     sha, server = repo.commit(), RestartingServer(repo, tmp_path, away=1000)
     with pytest.raises(UnreachableError):
         source.ServerMirror(tmp_path / "mirror.git", server, "/job", Watcher()).obtain(sha)

@@ -43,7 +43,7 @@ def _keep_consuming(app: Celery, worker: Hello) -> None:
         try:
             # Threads suffice, as all the work is in child processes; and signals stay ours.
             app.WorkController(
-                hostname=f"{worker.id}@{worker.name}",
+                hostname=f"paceline@{worker.name}",
                 queues=[queue_name(worker.pool)],
                 pool_cls="threads",
                 concurrency=worker.slots,

@@ -6,6 +6,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from paceline_core.config.benchmark_snapshot import BenchmarkSnapshot
 from paceline_core.config.project_file import parse
@@ -27,6 +28,7 @@ from paceline_worker.client import Client
 from paceline_worker.engine.reference import ReferenceRunner
 from paceline_worker.engine.runner import Runner, Scope, open_runner
 from paceline_worker.fleet.outbox import Outbox
+from paceline_worker.fleet.patience import request
 from paceline_worker.fleet.reporter import Reporter
 from paceline_worker.fleet.source import ServerMirror
 from paceline_worker.host.holding import BreachError
@@ -52,14 +54,15 @@ class WorkerContext:
     abandon: threading.Event  # Set to hand running jobs back.
 
 
-def do_job(context: WorkerContext, spec: JobSpec) -> Exception | None:
+def do_job(context: WorkerContext, spec: JobSpec, key: str) -> Exception | None:
     """Returns what stopped it, if anything did. The server has been told either way."""
     failure, path = None, f"/api/worker/jobs/{spec.job}/{spec.attempt}"
     fields = spec.model_dump(include={"project", "run", "job", "attempt"})
     logger.info(
         "Run %d of %s: measuring %s", spec.run, spec.project, spec.commit[:10], extra=fields
     )
-    reporter = Reporter(context.client, context.outbox, path, context.abandon)
+    context = dataclasses.replace(context, client=context.client.with_key(key))
+    reporter = Reporter(context.client, context.outbox, path, key, context.abandon)
     try:
         with stoppable(reporter.check):
             comparison = _measure(context, spec, path, reporter)
@@ -137,7 +140,8 @@ def _measure(context: WorkerContext, spec: JobSpec, path: str, reporter: Reporte
                 listing = Listing(
                     cases=runner.list_cases(builds, spec.cases, benchmarks.tree(mirror))
                 )
-                own = JobSpec(**context.client.call("POST", f"{path}/cases", listing, timeout=120))
+                ask = partial(context.client.call, "POST", f"{path}/cases", listing, timeout=120)
+                own = JobSpec(**request(ask, reporter.check))
                 _expect(runner, own)
             done = set(own.finished)
             return dataclasses.replace(runner, report_cases=own.report_cases, finished=done), own

@@ -1,3 +1,4 @@
+import collections
 import contextlib
 import hashlib
 import json
@@ -18,6 +19,8 @@ from paceline_worker.client import Client
 logger = logging.getLogger(__name__)
 
 _ABANDONED_SECONDS = 30 * 24 * 3600
+# An hour or more, as the outbox is flushed at most once a second, when the server has answered.
+_MOST_TRIES = 3600
 
 
 class Outbox:
@@ -28,20 +31,21 @@ class Outbox:
         name = hashlib.sha256(repr((client.url, client.headers)).encode()).hexdigest()[:12]
         self._folder, self._client = root / name, client
         self._numbering, self._last = threading.Lock(), 0
-        _remove_abandoned(root)
+        self._tries = collections.Counter[Path]()
+        _remove_abandoned(root, self._folder)
         self._folder.mkdir(exist_ok=True)
         with FileLock(self._folder / "lock"):
             pass  # Made now, so that sending needs no room on the disk.
 
-    def put(self, path: str, body: BaseModel) -> None:
-        with (
-            self._numbering
-        ):  # A job's outcome must follow its results even if the clock is set back.
+    def put(self, path: str, key: str, body: BaseModel) -> None:
+        """`key` is that of the job."""
+        # A job's outcome must follow its results even if the clock is set back.
+        with self._numbering:
             self._last = max(self._last + 1, time.time_ns())
             draft = self._folder / f"{self._last:020}.draft"
         try:
             with draft.open("w") as file:
-                json.dump({"path": path, "body": body.model_dump(mode="json")}, file)
+                json.dump({"path": path, "key": key, "body": body.model_dump(mode="json")}, file)
                 file.flush()
                 os.fsync(file.fileno())
             draft.rename(draft.with_suffix(".json"))
@@ -51,34 +55,42 @@ class Outbox:
     def flush(self, seconds: float = math.inf) -> None:
         """Sends for about that long at most. What the server is away for stays for next time."""
         end = time.monotonic() + seconds
-        with contextlib.suppress(UnreachableError), FileLock(self._folder / "lock") as lock:
+        with FileLock(self._folder / "lock") as lock:
             os.utime(self._folder)
             while not lock.try_take():
                 if time.monotonic() > end:
                     return
                 time.sleep(0.02)
+            stuck: set[str] = set()
             for file in sorted(self._folder.glob("*.json")):
                 if time.monotonic() > end:
                     return
-                self._send(file)
+                with contextlib.suppress(FileNotFoundError):  # Another sent it during a freeze.
+                    self._send(file, stuck)
 
-    def _send(self, file: Path) -> None:
+    def _send(self, file: Path, stuck: set[str]) -> None:
+        """`stuck` has the keys of jobs whose later requests must wait. Other jobs' needn't."""
         try:
             message = json.loads(file.read_bytes())
-            self._client.call("POST", message["path"], message["body"])
-        except UnreachableError:
-            raise
+            if message["key"] in stuck:
+                return
+            self._client.with_key(message["key"]).call("POST", message["path"], message["body"])
         except ConflictError:
             pass  # The job has ended, or has gone to another worker.
         except (PacelineError, ValueError) as error:
+            self._tries[file] += 1
+            if isinstance(error, UnreachableError) and self._tries[file] < _MOST_TRIES:
+                stuck.add(message["key"])
+                return
             logger.error("The server refused %s: %s", file, error)
             file.rename(file.with_suffix(".refused"))
+        del self._tries[file]
         file.unlink(missing_ok=True)
 
 
-def _remove_abandoned(root: Path) -> None:
+def _remove_abandoned(root: Path, own: Path) -> None:
     """Each token leaves a folder behind, and a server's own worker gets a new one each start."""
     for folder in root.iterdir():
         with contextlib.suppress(OSError):
-            if time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS:
+            if folder != own and time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS:
                 shutil.rmtree(folder)

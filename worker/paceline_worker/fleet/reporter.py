@@ -19,11 +19,12 @@ class Reporter(Watcher):
     """Sends a job's log, results and heartbeat from a thread, so that measuring never waits."""
 
     def __init__(
-        self, client: Client, outbox: Outbox, job_path: str, abandon: threading.Event
+        self, client: Client, outbox: Outbox, job_path: str, key: str, abandon: threading.Event
     ) -> None:
         self.surroundings: Surroundings | None = None
         self.deadline = float("inf")  # On the monotonic clock.
         self._client, self._outbox, self._path, self._abandon = client, outbox, job_path, abandon
+        self._key = key
         self._lock = threading.Lock()
         self._next = Heartbeat(sequence=1)
         self._unsent: Heartbeat | None = None
@@ -65,7 +66,7 @@ class Reporter(Watcher):
         upload = Upload(
             result=result, surroundings=self.surroundings, reference_lost=result.reference_lost
         )
-        self._outbox.put(f"{self._path}/results", upload)
+        self._outbox.put(f"{self._path}/results", self._key, upload)
 
     def finish(self, outcome: JobOutcome) -> None:
         self._ended.set()
@@ -78,7 +79,7 @@ class Reporter(Watcher):
 
     def _post(self, path: str, body: Record) -> None:
         try:
-            self._outbox.put(path, body)
+            self._outbox.put(path, self._key, body)
         except OSError:  # A full disk is the very thing that the outcome may have to tell of.
             self._outbox.flush()
             with contextlib.suppress(PacelineError):

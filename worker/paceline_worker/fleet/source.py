@@ -1,12 +1,7 @@
 import hashlib
 import tempfile
-import threading
-import time
-from collections.abc import Callable
-from concurrent.futures import Future, wait
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from paceline_core.errors import UnreachableError, is_disk_full
 from paceline_core.git import lfs
@@ -15,12 +10,10 @@ from paceline_core.git.mirror import Mirror
 from paceline_core.git.repository import Submodules
 from paceline_core.wire import Parts
 from paceline_worker.client import Client
+from paceline_worker.fleet.patience import patiently, request
 from paceline_worker.watcher import Watcher
 
-Value = TypeVar("Value")
-
 _PREPARE_TIMEOUT = 3600  # The server may have to clone submodules first.
-_PATIENCE_SECONDS = 60  # Enough for the server or its database to restart.
 
 
 class ServerMirror(Mirror):
@@ -57,7 +50,7 @@ class ServerMirror(Mirror):
 
     def _download_large_files(self, which: str, commit: str) -> None:
         for oid in set(lfs.missing(self, commit).values()):
-            self._patiently(partial(self._download_large_file, which, oid))
+            request(partial(self._download_large_file, which, oid), self._watcher.check)
 
     def _download_large_file(self, which: str, oid: str) -> None:
         with tempfile.TemporaryDirectory(dir=self.path) as folder:
@@ -81,39 +74,12 @@ class ServerMirror(Mirror):
                     f"Fetching {commit[:10]} from the server failed: {error}"
                 ) from error
 
-        self._patiently(fetch)
+        patiently(fetch, self._watcher.check)
 
     def _prepare(self, commit: str, parts: Parts) -> list[str]:
         path = f"{self._job_path}/commits/{commit}"
         ask = partial(self._client.call, "POST", path, parts, timeout=_PREPARE_TIMEOUT)
-        return list(self._patiently(partial(self._stoppably, ask)))
-
-    def _stoppably(self, ask: Callable[[], Value]) -> Value:
-        """A request can't be broken off, so it is left to a thread of its own."""
-        answer: Future[Value] = Future()
-
-        def work() -> None:
-            try:
-                answer.set_result(ask())
-            except Exception as error:
-                answer.set_exception(error)
-
-        threading.Thread(target=work, daemon=True).start()
-        while not wait([answer], 0.2).done:
-            self._watcher.check()
-        return answer.result()
-
-    def _patiently(self, ask: Callable[[], Value]) -> Value:
-        """A restart of the server shouldn't cost the job one of its few attempts."""
-        end = time.monotonic() + _PATIENCE_SECONDS
-        while True:
-            try:
-                return ask()
-            except UnreachableError:
-                if time.monotonic() > end:
-                    raise
-            self._watcher.check()
-            time.sleep(1)
+        return list(request(ask, self._watcher.check))
 
     def _url(self, which: str) -> str:
         return f"{self._client.url}{self._job_path}/git/{which}"

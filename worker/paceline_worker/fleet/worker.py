@@ -1,9 +1,11 @@
 import contextlib
 import logging
+import secrets
 import socket
 import threading
 import time
-import uuid
+from functools import partial
+from typing import Any
 
 from paceline_core.errors import PacelineError, UnreachableError, is_disk_full
 from paceline_core.model.cases import Device
@@ -20,6 +22,8 @@ from paceline_worker.host.gpus import Gpu, survey_gpus
 logger = logging.getLogger(__name__)
 
 _FULL_DISK_PAUSE_SECONDS = 60
+_CLAIM_SECONDS = 10  # Well within a lease, which runs while a lost answer is waited for.
+_DEAF_HELLOS = 3
 
 
 def _usable_gpus() -> list[Gpu]:
@@ -32,13 +36,17 @@ def _usable_gpus() -> list[Gpu]:
     return gpus
 
 
+def _spec(answer: Any) -> JobSpec | None:
+    return JobSpec(**answer) if answer else None
+
+
 class Worker:
     """One worker of a pool: says hello to the server, and claims jobs while there are any."""
 
     def __init__(self, settings: Settings, client: Client, pool: str, device: Device) -> None:
         gpus = _usable_gpus() if device == "gpu" else []
         self._hello = Hello(
-            id=uuid.uuid4().hex,
+            id=secrets.token_hex(16),
             name=socket.gethostname(),
             pool=pool,
             device=device,
@@ -49,6 +57,9 @@ class Worker:
         self._context = WorkerContext(settings, client, outbox, device, threading.Event())
         self._leaving = threading.Event()
         self._working: set[threading.Thread] = set()
+        self._slots = threading.Semaphore(self._hello.slots)
+        self._unanswered: list[Claim] = []  # The server may have a job down for each.
+        self._unwoken = 0  # Hellos in a row at which work waited, with no message between.
 
     def drain(self) -> None:
         """Finishes the jobs in hand, takes no more, and ends."""
@@ -63,18 +74,26 @@ class Worker:
         welcome = self._say_hello()
         self._context.outbox.flush(HELLO_SECONDS)
         broker_url = self._context.settings.broker_url or welcome.broker_url
-        start_consuming(broker_url, self._hello, self._work)
+        start_consuming(broker_url, self._hello, self._on_message)
         logger.info("Worker of pool %s ready: %s", self._hello.pool, self._hello.hardware)
         try:
             while not self._leaving.wait(HELLO_SECONDS):
                 with contextlib.suppress(UnreachableError):
-                    self._say_hello()
+                    self._heed(self._say_hello())
                     self._context.outbox.flush(HELLO_SECONDS)
         except PacelineError:  # Its token was revoked, or the server's protocol has changed.
             self.abandon()
             raise
         finally:
             self._leave()
+
+    def _heed(self, welcome: Welcome) -> None:
+        """Celery waits for good on a connection to Redis that has silently gone dead."""
+        self._unwoken = self._unwoken + 1 if welcome.work_waits else 0
+        if self._unwoken == _DEAF_HELLOS:
+            logger.warning("Work waits, but the broker is silent. Claiming without its word.")
+        if self._unwoken >= _DEAF_HELLOS or self._unanswered:
+            threading.Thread(target=self._work, daemon=True).start()
 
     def _leave(self) -> None:
         self._leaving.set()
@@ -98,15 +117,21 @@ class Worker:
             (self._context.settings.home / "last-contact").touch()  # For health checks.
         return welcome
 
-    def _work(self) -> None:
+    def _on_message(self) -> None:
         """The Celery task. It says nothing of which job: the server knows what is most urgent."""
+        self._unwoken = 0
+        self._work()
+
+    def _work(self) -> None:
+        if not self._slots.acquire(blocking=False):
+            return
         self._working.add(threading.current_thread())
         try:
             while not self._leaving.is_set():
-                claim = Claim(worker=self._hello.id, knows_folders=True)
-                if not (spec := self._context.client.call("POST", "/api/worker/claim", claim)):
+                claim = self._next_claim()
+                if not (spec := self._claim(claim)):
                     break
-                failure = do_job(self._context, JobSpec(**spec))
+                failure = do_job(self._context, spec, claim.key)
                 if failure and is_disk_full(failure):
                     # Else this one worker would fail its pool's whole queue in moments.
                     logger.error("%s Taking no job for a minute.", DISK_FULL)
@@ -115,3 +140,21 @@ class Worker:
             logger.warning("Couldn't claim a job: %s", error)
         finally:
             self._working.discard(threading.current_thread())
+            self._slots.release()
+
+    def _next_claim(self) -> Claim:
+        try:
+            return self._unanswered.pop()
+        except IndexError:
+            return Claim(worker=self._hello.id, key=secrets.token_hex(16))
+
+    def _claim(self, claim: Claim) -> JobSpec | None:
+        """One that gets no answer is repeated at once, and then after each hello that gets one."""
+        ask = partial(self._context.client.call, "POST", "/api/worker/claim", claim, _CLAIM_SECONDS)
+        try:
+            with contextlib.suppress(UnreachableError):
+                return _spec(ask())
+            return _spec(ask())
+        except UnreachableError:
+            self._unanswered.append(claim)
+            raise

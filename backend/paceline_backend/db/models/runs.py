@@ -83,6 +83,7 @@ class Job(Base):
     losses: Mapped[int] = mapped_column(default=0)  # Attempts that came to nothing.
     worker_id: Mapped[str | None]
     token_id: Mapped[int | None] = mapped_column(ForeignKey("tokens.id"))
+    key_digest: Mapped[str | None] = mapped_column(index=True)  # Of its last claim's key.
     lease_until: Mapped[datetime | None]
     heartbeat: Mapped[int] = mapped_column(default=0)  # The last one's sequence number.
     activity: Mapped[str] = mapped_column(default="")
