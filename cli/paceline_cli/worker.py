@@ -38,6 +38,7 @@ def worker(
     """Build and measure for a server. SIGTERM finishes the job in hand; Ctrl-C hands it back."""
     if context.invoked_subcommand:
         return
+    from paceline_worker.builds.sandboxes import open_sandbox
     from paceline_worker.fleet.worker import Worker
     from paceline_worker.host.user import measuring_user
 
@@ -47,7 +48,8 @@ def worker(
         raise PacelineError(
             "Set PACELINE_TOKEN to a worker token. `paceline worker add` makes one."
         )
-    measuring_user(settings)  # A fault in it would fail every job that this worker claimed.
+    # A fault in either would fail every job that this worker claimed.
+    open_sandbox(settings, measuring_user(settings))
     start_logging(settings)
     running = Worker(settings, client, pool, device or default_device(pool))
     signal.signal(signal.SIGTERM, lambda *_: running.drain())

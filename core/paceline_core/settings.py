@@ -39,6 +39,10 @@ class Settings(BaseSettings):
     measure_as: str | None = None
     # Not under `home`, which that user mustn't get into.
     measure_dir: Folder = Path("/var/cache/paceline")
+    sandbox: bool = False
+    sandbox_folders: str | None = None
+    sandbox_memory_gb: float | None = Field(None, ge=0.1, le=1e6)
+    sandbox_processes: int = Field(4096, ge=8, le=1_000_000)
     # Not under `home`: everything that measures on a host has to meet in one place.
     lock_dir: Folder = Path("/tmp/paceline-locks")
     frozen_seconds: float = Field(60, ge=3)

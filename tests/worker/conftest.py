@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.gpus import StandInGpus
 from tests.support.services import wait_for
-from tests.support.users import open_folder
+from tests.support.users import needs_root, open_folder
 
 
 @pytest.fixture
@@ -16,6 +16,12 @@ def as_nobody(settings, paceline):
         # A worker may still be building there, and its installer would outlive it.
         paceline.kill_strays()
         wait_for(lambda: not _kill_all_in(folder))
+
+
+@pytest.fixture(params=["settings", pytest.param("as_nobody", marks=needs_root)])
+def either_user(request):
+    """Settings under which measured code runs as the worker's user, and then as another."""
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture

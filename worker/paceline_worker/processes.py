@@ -8,8 +8,10 @@ import os
 import select
 import signal
 import socket
+import struct
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,12 +20,16 @@ from paceline_core.errors import PacelineError
 from paceline_core.text import hide_credentials, printable
 from paceline_worker.excerpt import Excerpt
 from paceline_worker.host import holding
+from paceline_worker.host.sandbox import Sandbox, SandboxError
 from paceline_worker.host.user import User
 from paceline_worker.variables import inherited_variables
 from paceline_worker.watcher import Watcher
 
 _LONGEST_LINE = 65536
-_SUPERVISOR = Path(__file__).with_name("supervisor.py")
+_CREDENTIALS = struct.Struct("iII")  # A process, its user and its group.
+_SUPERVISOR = ("-I", "-S", str(Path(__file__).with_name("supervisor.py")))
+
+_Request = tuple[list[str], str, dict[str, str]]  # A command, its folder and its variables.
 
 
 class CommandError(PacelineError):
@@ -44,37 +50,25 @@ class Child:
         user: User | None,
         output: int,
         passed: Sequence[int] = (),
+        sandbox: Sandbox | None = None,
     ) -> None:
         """`output` and `passed` are file descriptors."""
-        marks = holding.marks()
-        self._channel, theirs = socket.socketpair()
-        self._replies = self._channel.makefile("rb", buffering=0)
         self._code: int | None = None
-        self.pid = 0
-        with theirs:
-            # The supervisor has the worker's rights, so a commit's variables mustn't reach it.
-            self._supervisor = subprocess.Popen(
-                [sys.executable, "-I", "-S", _SUPERVISOR, str(theirs.fileno())],
-                env=inherited_variables(),
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                pass_fds=[theirs.fileno(), *passed],
-                start_new_session=True,
-            )
-        identity = (user.uid, user.gid, user.groups) if user else None
-        arguments = list(map(str, command))
-        request = (list(passed), marks, arguments, str(folder), dict(variables), identity)
-        try:
-            self._channel.sendall(marshal.dumps(request))
-            reply = self._reply() or -errno.ESRCH
-            if reply < 0:
-                who = f" as {user.name}" if user else ""
+        self._sandbox = sandbox
+        self.pid = 0  # The command's own, as the worker sees it.
+        self.limit = ""  # "memory" or "processes", if the sandbox's limit on that has ended it.
+        request = (list(map(str, command)), str(folder), dict(variables))
+        with contextlib.ExitStack() as stack:
+            self._stack = stack
+            if sandbox:
+                self.pid = self._ask_in_sandbox(sandbox, request, user, output, passed)
+            else:
+                self._ask(request, user, output, passed)
+            if (reply := self._reply() or -errno.ESRCH) < 0:
+                who = (f" as {user.name}" if user else "") + (" in the sandbox" if sandbox else "")
                 raise PacelineError(f"Can't start {command[0]}{who}: {os.strerror(-reply)}.")
-        except BaseException:
-            self.close()
-            raise
-        self.pid = reply
+            self._stack = stack.pop_all()
+        self.pid = self.pid or reply
 
     def exit_code(self, wait: float = 0) -> int | None:
         """None while it runs. With a code, all that it started has ended too."""
@@ -85,6 +79,15 @@ class Child:
                 self._code = -signal.SIGKILL
         return self._code
 
+    def describe_exit(self) -> str:
+        assert self._code is not None
+        if self._sandbox and self.limit:
+            return f"was killed at {self._sandbox.describe_limit(self.limit)}"
+        if self._code >= 0:
+            return f"exited with status {self._code}"
+        names = {number.value: number.name for number in signal.Signals}
+        return f"was killed by {names.get(-self._code, f'signal {-self._code}')}"
+
     def signal(self, number: signal.Signals) -> None:
         if self.pid and self._code is None:
             with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -94,13 +97,73 @@ class Child:
         """Ends it, with all that it started."""
         if self.exit_code() is None:  # Once it has ended, its ID may be another's.
             self.signal(signal.SIGKILL)
-        self._replies.close()
-        self._channel.close()
-        self._supervisor.wait()
+        self._stack.close()
+
+    def _ask(
+        self, request: _Request, user: User | None, output: int, passed: Sequence[int]
+    ) -> None:
+        marks = holding.marks()
+        ours, theirs = socket.socketpair()
+        with theirs:
+            # The supervisor has the worker's rights, so a commit's variables mustn't reach it.
+            supervisor = subprocess.Popen(
+                [sys.executable, *_SUPERVISOR, str(theirs.fileno())],
+                env=inherited_variables(),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                pass_fds=[theirs.fileno(), *passed],
+                start_new_session=True,
+            )
+        self._stack.callback(supervisor.wait)
+        self._listen(ours)
+        identity = (user.uid, user.gid, user.groups) if user else None
+        ours.sendall(marshal.dumps((list(passed), marks, None, *request, identity)))
+
+    def _ask_in_sandbox(
+        self,
+        sandbox: Sandbox,
+        request: _Request,
+        user: User | None,
+        output: int,
+        passed: Sequence[int],
+    ) -> int:
+        """Returns the command's ID outside it. bwrap would give only its own, and no signal."""
+        bwrap = [sandbox.program, *sandbox.options(user.uid if user else os.geteuid())]
+        if user:
+            os.fchown(output, user.uid, user.gid)  # Or it couldn't open /dev/stdout.
+        ours, theirs = socket.socketpair()
+        self._listen(ours)
+        ours.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
+        with tempfile.TemporaryFile() as errors:
+            with theirs:
+                own = [theirs.fileno(), output]
+                command = [*bwrap, sandbox.python, *_SUPERVISOR, *map(str, own)]
+                walls = Child(
+                    command,
+                    Path("/"),
+                    inherited_variables(),
+                    user,
+                    errors.fileno(),
+                    [*own, *passed],
+                )
+            self._stack.callback(walls.close)
+            limits = (sandbox.memory, sandbox.processes)
+            with contextlib.suppress(ConnectionError):
+                ours.sendall(marshal.dumps((list(passed), [], limits, *request, None)))
+                greeting, added, *_ = ours.recvmsg(1, socket.CMSG_SPACE(_CREDENTIALS.size))
+                if greeting:
+                    return int(_CREDENTIALS.unpack(added[0][2])[0])
+            raise SandboxError.of_bwrap(os.pread(errors.fileno(), 10_000, 0))
+
+    def _listen(self, channel: socket.socket) -> None:
+        self._channel = self._stack.enter_context(channel)
+        self._replies = self._stack.enter_context(channel.makefile("rb", buffering=0))
 
     def _reply(self) -> int | None:
         with contextlib.suppress(ConnectionError, ValueError):
-            return int(self._replies.readline())
+            number, _, self.limit = self._replies.readline().decode().strip().partition(" ")
+            return int(number)
         return None
 
 
@@ -112,6 +175,7 @@ def run_logged(
     deadline: float,
     watcher: Watcher,
     user: User | None = None,
+    sandbox: Sandbox | None = None,
 ) -> None:
     """Runs a command with its output going to the log. `deadline` is on the monotonic clock."""
     decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
@@ -127,7 +191,7 @@ def run_logged(
     with contextlib.ExitStack() as stack:
         stack.callback(os.close, reading)
         try:
-            child = Child(command, folder, variables, user, writing)
+            child = Child(command, folder, variables, user, writing, sandbox=sandbox)
         finally:
             os.close(writing)
         stack.callback(child.close)
@@ -149,12 +213,5 @@ def run_logged(
         code = child.exit_code()
     log(pending and f"{pending}\n")
     if code != 0:
-        how = "ran past `build_timeout`" if code is None else describe_exit(code)
+        how = "ran past `build_timeout`" if code is None else child.describe_exit()
         raise CommandError("\n".join([f"{what} {how}.", *excerpt.lines()]))
-
-
-def describe_exit(code: int) -> str:
-    if code >= 0:
-        return f"exited with status {code}"
-    names = {number.value: number.name for number in signal.Signals}
-    return f"was killed by {names.get(-code, f'signal {-code}')}"

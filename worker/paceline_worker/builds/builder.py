@@ -19,7 +19,9 @@ from paceline_worker.builds.cache import Cached
 from paceline_worker.builds.environments import Build, Environments
 from paceline_worker.builds.install import NoWheelError
 from paceline_worker.builds.ownership import give
+from paceline_worker.builds.pythons import python_folders
 from paceline_worker.builds.recipes import BuildSpec, activated, build_spec, submodules_of
+from paceline_worker.host.sandbox import SandboxError
 from paceline_worker.watcher import Watcher
 
 
@@ -38,7 +40,7 @@ def blaming(commit: str) -> Iterator[None]:
     """Turns what goes wrong into that commit's `BuildError`, if it can be the commit's fault."""
     try:
         yield
-    except UnreachableError:
+    except (UnreachableError, SandboxError):
         raise
     except PacelineError as error:
         if is_disk_full(error):  # No fault of the commit, which may be a series' reference.
@@ -65,6 +67,8 @@ class Builder(Environments):
         self._ignored = Ignored(mirror, benchmarks)
         self.mirror, self.benchmarks, self.pool = mirror, benchmarks, pool
         self.made: dict[str, Build] = {}  # By commit.
+        # Checkouts borrow the mirror's objects, and builds ask git for their version.
+        self._sandbox = self._sandbox and self._sandbox.reading(mirror.path / "objects")
 
     def build(self, commit: str, *, python: Path | None = None, private: bool = False) -> Build:
         """`python` is used as it is, with nothing installed or built.
@@ -75,6 +79,7 @@ class Builder(Environments):
         top, scratch = folder / "src", self.scratch()
         benchmark_files = self._benchmark_files()
         inputs, ready_made = None, False
+        needed = python_folders(python) if python else []
         with blaming(commit):
             recipe = self._obtain(commit)
             submodules = submodules_of(recipe, mirror)
@@ -83,6 +88,7 @@ class Builder(Environments):
             if python is None:
                 spec = build_spec(mirror, commit, recipe, self.benchmarks, self._user)
                 python = self._own_or_stand_ins(spec, folder, private)
+                needed = [python.parents[2], *python_folders(spec.python)]
                 inputs = (recipe.build_inputs or ["."]) if spec.owns_environment else None
                 ready_made = bool(spec.requirements.per_commit)
             if not top.exists():
@@ -107,6 +113,7 @@ class Builder(Environments):
             folder=mirror.folder,
             ready_made=ready_made,
             pointers=[mirror.from_folder(path) for path, there in large_files if not there],
+            sandbox=self._measuring_sandbox(needed, [top, scratch]),
         )
         return self.made[commit]
 
@@ -143,7 +150,9 @@ class Builder(Environments):
         if not spec.owns_environment:
             return self._cached(spec, spec.key()).folder / "env/bin/python"
         cached = self._by_inputs(spec) or self._cached(spec, spec.key(spec.commit), self._check_out)
-        trees.link_tree(cached.folder / "src", folder / "src")
+        # Only another user is kept from writing through a link, into the finished build.
+        linking = bool(self._user) or not self._sandbox
+        trees.copy_tree(cached.folder / "src", folder / "src", linking=linking)
         if cached.commit != commit:
             changed = trees.differences(self.mirror, cached.commit, commit)
             trees.overlay(self.mirror, folder / "src", changed, spec.submodules)

@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -17,13 +17,15 @@ from paceline_core.wire import building
 from paceline_worker.builds.cache import Cache, Cached
 from paceline_worker.builds.install import install
 from paceline_worker.builds.ownership import give, lent
-from paceline_worker.builds.pythons import python_request
+from paceline_worker.builds.pythons import python_folders, python_request
 from paceline_worker.builds.recipes import BuildSpec, activated
 from paceline_worker.builds.remote_cache import remote_cache
+from paceline_worker.builds.sandboxes import open_sandbox
 from paceline_worker.builds.sharing import BUILD_BEGAN
 from paceline_worker.host.cores import Host
+from paceline_worker.host.sandbox import HOME, Sandbox
 from paceline_worker.host.urgency import GivingWay, MakeWayError, urgent_work, wait_for_urgent
-from paceline_worker.host.user import User, measuring_user, work_folder
+from paceline_worker.host.user import User, measuring_user, with_home, work_folder
 from paceline_worker.variables import inherited_variables
 from paceline_worker.watcher import Watcher
 
@@ -46,6 +48,7 @@ class Build:
     folder: str = "."  # `root`, from the top of the checkout.
     ready_made: bool = False  # Whether it installed wheels that were built from this commit.
     pointers: Sequence[str] = ()  # Files in LFS that the checkout has no content for.
+    sandbox: Sandbox | None = None
 
     @property
     def top(self) -> Path:
@@ -55,6 +58,12 @@ class Build:
         """What the repository calls a file, if it lies in the checkout."""
         path = Path(os.path.normpath(self.root / file))
         return os.path.relpath(path, self.root) if path.is_relative_to(self.top) else None
+
+    def may_read(self, path: Path) -> bool:
+        """Whether measured code can be told of a file without learning anything new."""
+        if self.user and not path.resolve().is_relative_to(self.user.folder):
+            return False
+        return not self.sandbox or self.sandbox.shows(path)
 
 
 class Environments(contextlib.ExitStack):
@@ -76,12 +85,14 @@ class Environments(contextlib.ExitStack):
         self._fork_ccache = settings.fork_ccache
         self._host = Host(settings.lock_dir)
         self._user = measuring_user(settings)
+        self._sandbox = open_sandbox(settings, self._user)
         self._cache = Cache(work_folder(settings, "cache"), settings.cache_gb * 1e9)
         self._ccache = (
             self._user.folder / "ccache"
             if self._user
             else Path(os.environ.get("CCACHE_DIR") or settings.folder("ccache"))
-        )
+        ).absolute()
+        self._uv_cache = settings.home / "uv"  # In a sandbox. The user's own serves other work too.
 
     def __enter__(self) -> Self:
         self.callback(self._cache.evict, self._keep)
@@ -105,17 +116,28 @@ class Environments(contextlib.ExitStack):
 
     def without_checkout(self, name: str, recipe: Recipe, python: Path | None = None) -> Build:
         """A list of requirements, installed; or `python` as it is. `name` stands for the commit."""
+        needed = python_folders(python) if python else []
         if python is None:
             requirements = read_requirements(recipe.requirements, lambda _path: None)
             spec = BuildSpec(name, recipe, python_request(recipe.python, self._user), requirements)
             python = self._cached(spec, spec.key()).folder / "env/bin/python"
+            needed = [python.parents[2], *python_folders(spec.python)]
         folder = self.scratch()
         variables = activated(self._inherited, python, folder, recipe)
-        return Build(name, python, folder, [], variables, folder, user=self._user)
+        sandbox = self._measuring_sandbox(needed, [folder])
+        return Build(name, python, folder, [], variables, folder, user=self._user, sandbox=sandbox)
+
+    def _measuring_sandbox(self, readable: list[Path], writable: list[Path]) -> Sandbox | None:
+        """Each build has a home of its own, so that a fork can leave nothing there for its base."""
+        if not self._sandbox:
+            return None
+        return replace(self._sandbox, home=self.scratch()).reading(*readable).writing(*writable)
 
     @cached_property
     def _inherited(self) -> dict[str, str]:
         variables = inherited_variables()
+        if self._sandbox:
+            return (self._user.at_home if self._user else with_home)(variables, HOME)
         return self._user.at_home(variables, self.scratch()) if self._user else variables
 
     def _cached(
@@ -128,6 +150,8 @@ class Environments(contextlib.ExitStack):
             (folder / BUILD_BEGAN).touch()
             self._install(spec, folder)
 
+        # One made outside may lack its bytecode, or lean on files that the sandbox doesn't show.
+        key += "-sandbox" if self._sandbox else ""
         cached = None
         while cached is None:
             try:
@@ -142,7 +166,7 @@ class Environments(contextlib.ExitStack):
 
     def _install(self, spec: BuildSpec, folder: Path, *, private: bool = False) -> None:
         """A `private` build only reads ccache, and has other caches to itself."""
-        variables = {"CCACHE_DIR": str(self._ccache)}
+        variables, sandbox = {"CCACHE_DIR": str(self._ccache)}, self._sandbox
         watcher = GivingWay(self._watcher, self._host) if self._background else self._watcher
         watcher.check()
         with self._host.whole(watcher), contextlib.ExitStack() as stack:
@@ -155,8 +179,16 @@ class Environments(contextlib.ExitStack):
                 for name, variable in (("ccache", "CCACHE_DIR"), ("uv", "UV_CACHE_DIR")):
                     stack.enter_context(lent(self._user.folder / name, folder / name, self._user))
                     variables[variable] = str(folder / name)
+            if sandbox and private:
+                sandbox = sandbox.reading(self._ccache)
+            elif sandbox:
+                variables.setdefault("UV_CACHE_DIR", str(self._uv_cache))
+                caches = [Path(variables[name]) for name in ("CCACHE_DIR", "UV_CACHE_DIR")]
+                for cache in caches:
+                    cache.mkdir(parents=True, exist_ok=True)
+                sandbox = sandbox.reading(Path("/etc/ccache.conf")).writing(*caches)
             self._watcher.activity(building(spec.commit))
-            install(spec, folder, variables, watcher, self._user)
+            install(spec, folder, variables, watcher, self._user, sandbox)
 
 
 def _private_caches(folder: Path, remote: str | None) -> dict[str, str]:

@@ -3,15 +3,18 @@
 import posixpath
 import re
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from uv import find_uv_bin
 
 from paceline_core.errors import PacelineError
 from paceline_worker.builds.ownership import handed_over
+from paceline_worker.builds.pythons import python_folders
 from paceline_worker.builds.recipes import BuildSpec, activated
-from paceline_worker.builds.trees import clear, real_folder
-from paceline_worker.host.user import User
+from paceline_worker.builds.trees import clear, is_editable, real_folder
+from paceline_worker.host.sandbox import Sandbox
+from paceline_worker.host.user import User, with_home
 from paceline_worker.processes import CommandError, run_logged
 from paceline_worker.variables import inherited_variables
 from paceline_worker.watcher import Watcher
@@ -32,7 +35,12 @@ class NoWheelError(PacelineError):
 
 
 def install(
-    spec: BuildSpec, folder: Path, extra: dict[str, str], watcher: Watcher, user: User | None
+    spec: BuildSpec,
+    folder: Path,
+    extra: dict[str, str],
+    watcher: Watcher,
+    user: User | None,
+    sandbox: Sandbox | None,
 ) -> None:
     """Fills `folder/env`. `folder/src` holds the checkout, if the environment is to see one.
 
@@ -52,24 +60,30 @@ def install(
         "CCACHE_BASEDIR": str(folder),
         "CCACHE_NOHASHDIR": "1",
     }
-    if spec.owns_environment or user:
+    if spec.owns_environment or user or sandbox:
         # A build may write to installed files; as hard links they would change everywhere.
         extra = extra | {"UV_LINK_MODE": "copy"}
     inherited = inherited_variables(installing=True)
-    if user:
+    if user or sandbox:
         # The environment is read-only afterwards, and needs its Python for as long as it lasts.
         defaults |= {"UV_COMPILE_BYTECODE": "1", "UV_PYTHON_INSTALL_DIR": str(folder / "python")}
-        inherited = user.at_home(inherited, folder / "home")
+        inherited = (user.at_home if user else with_home)(inherited, folder / "home")
+    # Not `folder` itself, where the worker keeps what it knows of the build.
+    own = [folder / name for name in ("src", "env", "python", "home")]
+    if sandbox:
+        for each in own:
+            each.mkdir(exist_ok=True)
+        sandbox = replace(sandbox, network=True).reading(*python_folders(spec.python)).writing(*own)
     variables = activated(defaults | inherited | extra, python, source, recipe)
     deadline = time.monotonic() + recipe.build_timeout
 
     def run(what: str, *command: str | Path) -> None:
-        run_logged(command, what, source, variables, deadline, watcher, user)
+        run_logged(command, what, source, variables, deadline, watcher, user, sandbox)
 
     seed = ["--seed"] if recipe.build else []
     wanted = f"Python {recipe.python}" if recipe.python else "Python"
     venv = ("venv", "--quiet", "--no-project", "--python", spec.python, *seed, f"{folder}/env")
-    with handed_over([folder / name for name in ("src", "env", "python", "home")], user):
+    with handed_over(own, user):
         run(f"Making an environment with {wanted} (is it installed?): uv", uv, *venv)
         run("Linking uv", "/bin/sh", "-c", 'ln -s "$0" "$1"', uv, python.parent / "uv")
         if file := spec.requirements.file:
@@ -93,6 +107,9 @@ def install(
         for command in recipe.build:
             watcher.log(f"$ {command}\n")
             run(f"`{command}`", "/bin/sh", "-ec", command)
+        if (user or sandbox) and is_editable(folder / "src", folder / "env"):
+            # Or a cached build would compile its imports in every round, and seem slower to start.
+            run("Compiling", "/bin/sh", "-c", '"$0" -I -m compileall -qq . || true', python)
 
 
 def _lacks_wheel(spec: BuildSpec, output: str) -> bool:

@@ -35,5 +35,18 @@ def existing_python(given: Path) -> Path:
     return python
 
 
+def python_folders(python: Path | str) -> list[Path]:
+    """The environment and the installation of an interpreter. Never for one that a commit made."""
+    path, found = Path(python), []
+    while path.is_absolute() and path.exists():
+        prefix = path.parent.parent
+        is_whole = (prefix / "pyvenv.cfg").exists() or any(prefix.glob("lib*/*/os.py"))
+        found += [prefix] if is_whole and prefix != prefix.parent else []
+        if not path.is_symlink():
+            return [*found, path]
+        path = Path(os.path.normpath(path.parent / path.readlink()))
+    return found
+
+
 def _fits(have: str, wanted: str) -> bool:
     return f"{have}.".startswith(f"{wanted}.")

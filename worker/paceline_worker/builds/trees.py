@@ -17,10 +17,11 @@ from paceline_core.git.repository import (
 )
 
 
-def link_tree(source: Path, target: Path) -> None:
-    """A copy made of hard links: quick, and what a job adds or replaces stays out of the cache."""
+def copy_tree(source: Path, target: Path, *, linking: bool) -> None:
+    """Hard links are quick, but keep out of the cache only what a job adds or replaces."""
     ignore = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(source, target, symlinks=True, ignore=ignore, copy_function=_link)
+    copy = _link if linking else _copy
+    shutil.copytree(source, target, symlinks=True, ignore=ignore, copy_function=copy)
 
 
 def differences(mirror: Mirror, old: str, new: str) -> dict[str, Entry | None]:
@@ -71,12 +72,18 @@ def real_folder(root: Path, name: str) -> Path:
     return path
 
 
+def is_editable(checkout: Path, environment: Path) -> bool:
+    """Whether the environment imports from the checkout itself."""
+    kinds = ("*.pth", "*.egg-link", "__editable__*.py")
+    pointers = (file for kind in kinds for file in environment.glob(f"lib/*/site-packages/{kind}"))
+    own = (file for file in pointers if _is_within(file, environment))
+    return any(os.fsencode(checkout) in file.read_bytes() for file in own)
+
+
 def stale_install(checkout: Path, environment: Path, changed: Collection[str]) -> str | None:
     """A changed file that the environment would go on serving in its old form."""
+    editable = is_editable(checkout, environment)
     for site in environment.glob("lib/*/site-packages"):
-        pointers = [*site.glob("*.pth"), *site.glob("*.egg-link"), *site.glob("__editable__*.py")]
-        own = [file for file in pointers if _is_within(file, environment)]
-        editable = any(os.fsencode(checkout) in file.read_bytes() for file in own)
         for name in changed:
             if (editable and name.endswith(".py")) or _belongs_in(site, checkout, name):
                 return name
@@ -103,4 +110,9 @@ def _link(source: str, target: str) -> None:
     try:
         os.link(source, target)
     except OSError:
+        _copy(source, target)
+
+
+def _copy(source: str, target: str) -> None:
+    if os.path.isfile(source):  # A build may leave a pipe or a socket.
         shutil.copy2(source, target)

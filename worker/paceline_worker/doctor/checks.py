@@ -16,6 +16,8 @@ from paceline_core.git.command import git
 from paceline_core.settings import Settings
 from paceline_core.text import plural
 from paceline_worker.builds.mxnet_wheels import usual_wheel_obstacle
+from paceline_worker.builds.sandboxes import open_sandbox
+from paceline_worker.doctor.sandbox import try_walls
 from paceline_worker.host import hardware
 from paceline_worker.host.gpus import Gpu, GpuSurvey, survey_gpus
 from paceline_worker.host.user import measuring_user, work_folder
@@ -42,6 +44,7 @@ def inspect(settings: Settings) -> list[Finding]:
         _disk(settings),
         _git(),
         _user(settings),
+        _sandbox(settings),
         _secrets(),
         Finding(
             "MXNet", "warning" if obstacle else "ok", obstacle or "its released builds can run"
@@ -107,8 +110,25 @@ def _user(settings: Settings) -> Finding:
         return Finding("User", "problem", str(error))
     if user:
         return Finding("User", "ok", f"measured code runs as {user.name}, in {user.folder}")
-    detail = "measured code can read all that you can; PACELINE_MEASURE_AS names a user for it"
+    detail = "measured code runs as you; PACELINE_MEASURE_AS names a user for it"
     return Finding("User", "ok", detail)
+
+
+def _sandbox(settings: Settings) -> Finding:
+    if not settings.sandbox:
+        detail = "off, so measured code can do all that its user can; see PACELINE_SANDBOX"
+        return Finding("Sandbox", "ok", detail)
+    try:
+        sandbox = open_sandbox(settings, user := measuring_user(settings))
+        assert sandbox
+        try_walls(settings, sandbox, user)
+    except PacelineError as error:
+        return Finding("Sandbox", "problem", str(error))
+    detail = f"holds, up to {figures.size(sandbox.memory)} and {sandbox.processes} processes"
+    if not user and os.geteuid() == 0:
+        advice = "code in it still owns root's files and devices, so set PACELINE_MEASURE_AS too"
+        return Finding("Sandbox", "warning", f"{detail}; {advice}")
+    return Finding("Sandbox", "ok", detail)
 
 
 def _secrets() -> Finding:

@@ -38,7 +38,8 @@ def of_machine(settings: Settings, watcher: Watcher) -> Finding:
         git(folder, "init", "--quiet")
         (folder / "paceline.toml").write_text(_PROJECT)
         (folder / "probe.py").write_text(_PROBE)
-        private = settings.model_copy(update={"home": folder / "home", "measure_as": None})
+        plain = {"home": folder / "home", "measure_as": None, "sandbox": False}
+        private = settings.model_copy(update=plain)
         python = Path(os.path.abspath(sys.executable))
         cases = (
             Workspace(private, folder, Selection(measure={"budget": 20}))

@@ -21,7 +21,7 @@ from paceline_core.text import hide_credentials, printable
 from paceline_worker.builds.environments import Build
 from paceline_worker.harness import tasks
 from paceline_worker.host.gpus import Gpu
-from paceline_worker.processes import Child, describe_exit
+from paceline_worker.processes import Child
 
 Reply = dict[str, Any]
 # "memory" is running out of it. The last three are limits that the user set.
@@ -69,6 +69,7 @@ class BenchmarkProcess:
                 build.user,
                 self._output.fileno(),
                 [theirs.fileno()],
+                build.sandbox and build.sandbox.reading(*map(Path, _lent_packages())),
             )
         self.pid = self._process.pid
         self.pin(cpus)
@@ -115,9 +116,11 @@ class BenchmarkProcess:
         if (code := self._process.exit_code(wait=5)) is None:
             return Problem("failed", "its process closed the connection to Paceline")
         # SIGKILL from nowhere is how the kernel answers a lack of memory.
-        cause: Cause = "memory" if code == -signal.SIGKILL else "failed"
+        lacked_memory = code == -signal.SIGKILL and self._process.limit != "processes"
+        cause: Cause = "memory" if lacked_memory else "failed"
         said = _last_words(self._tail(_CRASH_BYTES)) if code == -signal.SIGABRT else ""
-        return Problem(cause, f"crashed: its process {describe_exit(code)}{said and ': '}{said}")
+        how = self._process.describe_exit()
+        return Problem(cause, f"crashed: its process {how}{said and ': '}{said}")
 
     def pin(self, cpus: Sequence[int]) -> None:
         if sys.platform == "linux":

@@ -110,10 +110,9 @@ class Provenance:
         if base == head:
             return True
         # The paths come from measured code, which mustn't learn of files that it can't read.
-        user = self.builds["head"].user
         return all(
-            os.path.isfile(path) and (not user or Path(path).resolve().is_relative_to(user.folder))
-            for path in (base, head)
+            os.path.isfile(path) and build.may_read(Path(path))
+            for build, path in zip(self.builds.values(), (base, head), strict=True)
         ) and filecmp.cmp(base, head, shallow=False)
 
 

@@ -40,13 +40,17 @@ class User:
 
     def at_home(self, variables: dict[str, str], home: Path) -> dict[str, str]:
         """The worker's variables, made this user's."""
-        kept = {name: value for name, value in variables.items() if not name.startswith(_PERSONAL)}
         folders = variables.get("PATH", os.defpath).split(os.pathsep)
-        return kept | {
+        return with_home(variables, home) | {
             "PATH": os.pathsep.join(folder for folder in folders if self.may("x", folder)),
-            **dict.fromkeys(("HOME", "TMPDIR"), str(home)),
             **dict.fromkeys(("USER", "LOGNAME"), self.name),
         }
+
+
+def with_home(variables: dict[str, str], home: Path) -> dict[str, str]:
+    """For code that can't get into the worker's own folders."""
+    kept = {name: value for name, value in variables.items() if not name.startswith(_PERSONAL)}
+    return kept | dict.fromkeys(("HOME", "TMPDIR"), str(home))
 
 
 def measuring_user(settings: Settings) -> User | None:

@@ -62,6 +62,14 @@ class Request(BaseModel):
         name = self.model.lower() if kind == "zoo" else str(path)
         return {"kind": kind, "name": name, "params": params and str(params.absolute())}
 
+    def files(self) -> list[Path]:
+        """The input model's, with those named after it, where ONNX keeps large weights."""
+        if (source := self.source())["kind"] == "zoo":
+            return [Path(source["params"])] if source["params"] else []
+        model = Path(source["name"])
+        beside = [file for file in model.parent.iterdir() if file.name.startswith(model.stem)]
+        return [*filter(Path.is_file, beside), *map(Path, filter(None, [source["params"]]))]
+
 
 def make_request(**options: object) -> Request:
     try:

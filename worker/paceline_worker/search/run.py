@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from paceline_core.config.project_file import Recipe
 from paceline_core.config.requirements import read_requirements
@@ -63,7 +63,9 @@ def search(settings: Settings, request: Request, watcher: Watcher) -> Iterator[O
 
         def install(one: Environment) -> None:
             recipe, name = Recipe(python=_PYTHON, requirements=one.requirements), one.name
-            context.builds[name] = environments.without_checkout(name, recipe, pythons.get(name))
+            build = environments.without_checkout(name, recipe, pythons.get(name))
+            sandbox = build.sandbox and build.sandbox.reading(*request.files()).writing(folder)
+            context.builds[name] = replace(build, sandbox=sandbox)
 
         install(chosen[0])
         # Before the other environments are made, so that a bad model is refused at once.
