@@ -4,8 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from celery import Celery
 
-from paceline_core.broker import celery_settings
-from paceline_core.text import hide_credentials
+from paceline_core.broker import cannot_reach, celery_settings
 from paceline_core.wire import TASK, queue_name
 
 logger = logging.getLogger(__name__)
@@ -36,4 +35,4 @@ class Queue:
         try:
             self._celery.send_task(TASK, queue=queue_name(pool), retry=False, ignore_result=True)
         except Exception as error:
-            logger.warning("Can't reach the broker: %s", hide_credentials(str(error)))
+            logger.warning("%s", cannot_reach(error))

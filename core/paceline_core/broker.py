@@ -1,12 +1,18 @@
 """Celery settings that server and workers must agree on."""
 
+import os
+import socket
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 from paceline_core.errors import PacelineError
 from paceline_core.text import hide_credentials
 
 _FILESYSTEM = "filesystem://"
+_CERT_REQS = ("required", "optional", "none", "CERT_REQUIRED", "CERT_OPTIONAL", "CERT_NONE")
+# A worker waits for messages with no time-out, so only these end a connection that has gone dead.
+_KEEPALIVE = {"TCP_KEEPIDLE": 10, "TCP_KEEPINTVL": 5, "TCP_USER_TIMEOUT": 60_000}
 
 SWITCH_TO_REDIS = (
     "This server keeps its queue in a folder, which other hosts can't reach. Start Redis, set "
@@ -33,6 +39,12 @@ def celery_settings(url: str) -> dict[str, Any]:
     options: dict[str, Any] = {
         "socket_connect_timeout": 2,
         "socket_timeout": 10,
+        "socket_keepalive": True,
+        "socket_keepalive_options": {
+            getattr(socket, name): value
+            for name, value in _KEEPALIVE.items()
+            if hasattr(socket, name)
+        },
         "ack_emulation": False,
     }
     if folder := embedded_folder(url):
@@ -43,7 +55,9 @@ def celery_settings(url: str) -> dict[str, Any]:
             "control_folder": str(folder.with_name("queue-control")),
             "polling_interval": 0.2,
         }
-    elif not url.startswith(("redis://", "rediss://")):
+    elif url.startswith("rediss://"):
+        url = _checking_certificates(url)
+    elif not url.startswith("redis://"):
         raise PacelineError(
             f"PACELINE_BROKER_URL is {hide_credentials(url)!r}. Write it like "
             "redis://:PASSWORD@HOST:6379/0, or unset it to keep the queue in a folder."
@@ -58,3 +72,30 @@ def celery_settings(url: str) -> dict[str, Any]:
         "worker_enable_remote_control": False,
         "worker_cancel_long_running_tasks_on_connection_loss": False,
     }
+
+
+def cannot_reach(error: Exception) -> str:
+    """The cause of a failed connection, and the cure."""
+    cure = "Check that it is up, and that PACELINE_BROKER_URL is its address from this host."
+    if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        cure = (
+            "In PACELINE_BROKER_URL, use the host name that its certificate has, and for an "
+            "authority of your own add ?ssl_ca_certs=FILE. ?ssl_cert_reqs=none turns the check off."
+        )
+    return f"Can't reach the broker ({hide_credentials(str(error))}). {cure}"
+
+
+def _checking_certificates(url: str) -> str:
+    """Kombu checks none unless told to, nor when it doesn't know the word that it is told."""
+    address, _, query = url.partition("?")
+    options = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"} | dict(parse_qsl(query))
+    if options["ssl_cert_reqs"] not in _CERT_REQS:
+        raise PacelineError("In PACELINE_BROKER_URL, ssl_cert_reqs must be required or none.")
+    if options["ssl_cert_reqs"] in ("none", "CERT_NONE"):
+        options["ssl_check_hostname"] = "false"
+    if (file := options.get("ssl_ca_certs")) and not os.access(file, os.R_OK):
+        raise PacelineError(
+            f"Can't read {file}, the broker's ssl_ca_certs. Put it there, or set "
+            "PACELINE_BROKER_URL with its place on this host."
+        )
+    return f"{address}?{urlencode(options)}"

@@ -26,6 +26,7 @@ from sqlalchemy.exc import ArgumentError, OperationalError
 from sqlalchemy.orm import Session
 
 import paceline_backend
+from paceline_backend.db.private_files import close_to_others, create_privately
 from paceline_core.bundled import bundled
 from paceline_core.errors import PacelineError
 from paceline_core.settings import Settings
@@ -165,12 +166,15 @@ def _engine(text: str) -> Engine:
             f"PACELINE_DATABASE_URL is {hide_credentials(text)!r}. Write it like "
             "postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE, or unset it."
         )
+    if url.database != ":memory:" and "uri" not in url.query:
+        create_privately(url.database)
     engine = create_engine(
         url, max_overflow=-1, connect_args={"timeout": 60, "isolation_level": None}
     )
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
+        close_to_others(connection)
         _use_wal(connection)
         for pragma in ("synchronous = NORMAL", "foreign_keys = ON"):
             connection.execute(f"PRAGMA {pragma}")

@@ -17,6 +17,7 @@ from paceline_core.settings import Settings
 from paceline_core.text import plural
 from paceline_worker.builds.mxnet_wheels import usual_wheel_obstacle
 from paceline_worker.builds.sandboxes import open_sandbox
+from paceline_worker.doctor.network_disks import on_network_disks
 from paceline_worker.doctor.sandbox import try_walls
 from paceline_worker.host import hardware
 from paceline_worker.host.gpus import Gpu, GpuSurvey, survey_gpus
@@ -42,6 +43,7 @@ def inspect(settings: Settings) -> list[Finding]:
         _processor(),
         Finding("Memory", "ok", f"{figures.size(hardware.usable_memory())} usable"),
         _disk(settings),
+        *_network_disks(settings),
         _git(),
         _user(settings),
         _sandbox(settings),
@@ -91,6 +93,11 @@ def _disk(settings: Settings) -> Finding:
         setting = "PACELINE_MEASURE_DIR" if settings.measure_as else "PACELINE_HOME"
         return Finding("Disk", "warning", f"{detail}; free some, or move {setting}")
     return Finding("Disk", "ok", detail)
+
+
+def _network_disks(settings: Settings) -> list[Finding]:
+    advice = "locks and SQLite aren't safe there, so move it to a local disk"
+    return [Finding("Disk", "warning", f"{each}; {advice}") for each in on_network_disks(settings)]
 
 
 def _git() -> Finding:

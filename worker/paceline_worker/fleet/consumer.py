@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from celery import Celery
 
-from paceline_core.broker import SWITCH_TO_REDIS, celery_settings, embedded_folder
+from paceline_core.broker import SWITCH_TO_REDIS, cannot_reach, celery_settings, embedded_folder
 from paceline_core.errors import PacelineError
 from paceline_core.wire import TASK, Hello, queue_name
 
@@ -25,10 +25,7 @@ def start_consuming(broker_url: str, worker: Hello, on_message: Callable[[], Non
         with app.connection_for_read() as connection:
             connection.ensure_connection(max_retries=2, interval_start=0.5)
     except Exception as error:
-        raise PacelineError(
-            f"Can't reach the broker ({error}). Set PACELINE_BROKER_URL to its address as "
-            "seen from this host."
-        ) from error
+        raise PacelineError(cannot_reach(error)) from error
 
     def work() -> None:
         on_message()
