@@ -19,7 +19,7 @@ def running_http_server(answer):
         def respond(self):
             sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             status, body, headers = answer(self.command, self.path, self.headers, sent)
-            self.send_response(status)
+            self.send_response_only(status)
             for name, value in (headers | {"Content-Length": len(body)}).items():
                 self.send_header(name, str(value))
             self.end_headers()

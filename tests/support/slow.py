@@ -19,6 +19,7 @@ _FIXTURES = {
 }
 _CALLS = {"serve", "chromium", "running_postgres", "running_redis", "running_gitea"}
 _CALLS |= {"running_github", "running_gitlab", "running_git_server", "running_http_server", "stock"}
+_CALLS |= {"running_proxy"}
 
 _quick_test = None
 
