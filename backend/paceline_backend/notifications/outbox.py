@@ -9,9 +9,9 @@ from sqlalchemy.orm import Session
 from paceline_backend.backend import Backend, Start, in_turn
 from paceline_backend.db.base import now, retry_time
 from paceline_backend.db.models import Notice, Project
+from paceline_backend.notifications.sending import send
 
 logger = logging.getLogger(__name__)
-logging.getLogger("apprise").setLevel(logging.CRITICAL)  # Its messages quote the secret addresses.
 
 _MOST_FAILURES = 100
 
@@ -31,13 +31,21 @@ def send_notices(backend: Backend, start: Start = in_turn) -> None:
 def _send_to(backend: Backend, address: str) -> None:
     due = select(Notice).where(Notice.address == address, Notice.send_at <= now())
     for notice in backend.db.fetch(due.order_by(Notice.id)):
-        from apprise import Apprise, NotifyFormat  # Slow to import, and seldom needed.
+        _try_to_send(backend, notice)
 
-        service, kind = Apprise(notice.address), notice.address.partition(":")[0]
-        if not (sent := service.notify(notice.body, notice.title, body_format=NotifyFormat.TEXT)):
-            logger.warning("Couldn't send %r to a %s address", notice.title, kind)
-        if sent or notice.failures >= _MOST_FAILURES:
-            backend.db.change(delete(Notice).filter_by(id=notice.id))
-        else:
-            later = {"failures": notice.failures + 1, "send_at": retry_time(notice.failures)}
-            backend.db.change(update(Notice).filter_by(id=notice.id).values(later))
+
+def _try_to_send(backend: Backend, notice: Notice) -> None:
+    own, reached = update(Notice).filter_by(id=notice.id), notice.reached or []
+
+    def note(recipient: str) -> None:
+        reached.append(recipient)
+        backend.db.change(own.values(reached=reached))
+
+    if not (sent := send(notice.address, notice.title, notice.body, reached, note)):
+        kind = notice.address.partition(":")[0]
+        logger.warning("Couldn't send %r to a %s address", notice.title, kind)
+    if sent or notice.failures >= _MOST_FAILURES:
+        backend.db.change(delete(Notice).filter_by(id=notice.id))
+    else:
+        later = {"failures": notice.failures + 1, "send_at": retry_time(notice.failures)}
+        backend.db.change(own.values(later))

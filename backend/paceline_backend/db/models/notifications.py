@@ -16,3 +16,4 @@ class Notice(Base):
     body: Mapped[str]
     failures: Mapped[int] = mapped_column(default=0)
     send_at: Mapped[Created]
+    reached: Mapped[list[str] | None]  # Digests of the address's recipients that have it.
