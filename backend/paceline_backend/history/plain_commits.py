@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from paceline_backend.db.base import now
@@ -22,8 +22,13 @@ def place_commits(
     for sha, time in dated:
         times[sha] = times.get(sha) or time
     arrived, own = now(), {"project_id": project.id}
-    placed = ((sha, time or arrived) for sha, time in times.items())
-    rows = [own | {"sha": s, "time": t, "position": round(t.timestamp() * 1e6)} for s, t in placed]
+    # What arrives comes last, even if the clock has been set back.
+    last = session.scalar(select(func.max(Commit.position)).filter_by(**own)) or 0
+    end = max(_position(arrived), last + 1)
+    rows = [
+        own | {"sha": sha, "time": time or arrived, "position": _position(time) if time else end}
+        for sha, time in times.items()
+    ]
     _spread(session, project, rows)
     statement = insert(session, Commit)
     anew = {name: statement.excluded[name] for name in ("time", "position")}
@@ -40,6 +45,10 @@ def unplace_unused(session: Session, commit_ids: Iterable[int]) -> None:
     used = select(Point.commit_id).where(Point.commit_id == Commit.id).exists()
     unused = update(Commit).where(among(Commit.id, commit_ids), _PLAIN, ~used)
     session.execute(unused.values(position=None).execution_options(synchronize_session=False))
+
+
+def _position(time: datetime) -> int:
+    return round(time.timestamp() * 1e6)
 
 
 def _spread(session: Session, project: Project, rows: list[dict[str, Any]]) -> None:

@@ -65,7 +65,8 @@ def _pools(session: Session) -> Iterator[Metric]:
             jobs.add_metric([pool, state], counts[pool, state])
         for state in _OUTCOMES:
             ended.add_metric([pool, state], counts[pool, state])
-        age.add_metric([pool], (now() - since[pool]).total_seconds() if pool in since else 0)
+        waited = (now() - since[pool]).total_seconds() if pool in since else 0
+        age.add_metric([pool], max(waited, 0))  # The clock may have been set back.
         workers.add_metric([pool], alive.get(pool, 0))
     last = _gauge("worker_last_seen_timestamp_seconds", "When any was last heard from.", "pool")
     for pool, _, time in seen:

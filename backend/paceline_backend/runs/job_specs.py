@@ -46,7 +46,7 @@ def job_spec(session: Session, job: Job) -> JobSpec:
         folder=project.folder or ".",
         background=job.priority > 0,
         waited=job.not_before is not None,
-        age=(now() - run.created_at).total_seconds(),
+        age=max((now() - run.created_at).total_seconds(), 0),
     )
     if run.base is None:
         spec.references = references.candidates(session, run.commit, list(cases))

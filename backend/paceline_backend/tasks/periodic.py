@@ -14,6 +14,7 @@ from paceline_backend.db.base import now
 from paceline_backend.db.models import TaskLease
 from paceline_backend.db.outages import outage_cause
 from paceline_backend.db.statements import insert
+from paceline_backend.tasks.clock import ClockWatch
 from paceline_backend.tasks.parts import InParts, Parts
 
 logger = logging.getLogger(__name__)
@@ -21,6 +22,9 @@ logger = logging.getLogger(__name__)
 _LEASE = timedelta(seconds=20)
 _OUTAGE = timedelta(seconds=10)
 _TICK_SECONDS = 0.5
+# After a jump of the clock: time for a server that holds a lease to renew it, and for someone to
+# put the clock right before data is deleted for its age.
+_SOONEST, _LATEST = 3, 3600
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ class TaskRunner:
         self._running: dict[str, threading.Thread] = {}
         self._stopping = threading.Event()
         self._ticker = threading.Thread(target=self._keep_ticking, daemon=True)
+        self._clock = ClockWatch(backend)
 
     def start(self) -> None:
         with self._backend.db.write() as session:
@@ -65,9 +70,13 @@ class TaskRunner:
                 self._stopping.wait(2)
 
     def _tick(self) -> None:
+        if self._clock.has_jumped():
+            self._clock.mend({name: _pause_after_jump(task) for name, task in self._tasks.items()})
         with self._backend.db.read() as session:
             leases = session.execute(select(TaskLease.name, TaskLease.free_at)).all()
         for name, free_at in leases:
+            if self._clock.has_jumped():
+                return
             if name in self._running and self._running[name].is_alive():
                 if free_at < now() + _LEASE / 2:
                     self._move(name, now() + _LEASE, free_at)
@@ -111,7 +120,7 @@ class TaskRunner:
                     return
                 self._backend.db.change(lease.values(succeeded_at=now()))
             except Exception as error:
-                if parts.wait(2):
+                if parts.wait(4 * _TICK_SECONDS):
                     raise
                 _log_failure(task, error)
         parts.wait(2)
@@ -121,6 +130,10 @@ class TaskRunner:
         if expected:
             statement = statement.filter_by(free_at=expected)
         return self._backend.db.change(statement) == 1
+
+
+def _pause_after_jump(task: PeriodicTask) -> timedelta:
+    return timedelta(seconds=min(max(task.pause_seconds, _SOONEST), _LATEST))
 
 
 def _log_failure(task: PeriodicTask, error: Exception) -> None:
