@@ -14,6 +14,7 @@ from paceline_backend.db.models import Job, Run, Token, WorkerRow
 from paceline_backend.runs.job_specs import job_spec
 from paceline_backend.runs.logs import append_log
 from paceline_backend.runs.states import end_job, settle
+from paceline_backend.runs.uploads import drop_old_verdicts
 from paceline_backend.runs.workers import public_id
 from paceline_core.errors import ConflictError, PacelineError
 from paceline_core.wire import Claim, Heartbeat, JobOutcome, JobSpec
@@ -65,6 +66,7 @@ def claim(backend: Backend, token: Token, asking: Claim) -> JobSpec | None:
             job.state, job.attempt, job.heartbeat = "running", job.attempt + 1, 0
             job.worker_id, job.token_id, job.started_at = worker.id, token.id, now()
             job.key_digest = key_digest
+            drop_old_verdicts(session, job)
             renew(backend, job)
             where = f"{worker.name} ({worker.hardware})"
             append_log(session, job, f"Attempt {job.attempt} on {where}\n")

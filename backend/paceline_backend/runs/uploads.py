@@ -1,6 +1,6 @@
 """Stores a finished case."""
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from paceline_backend.db.models import Job, Result, RoundRow
@@ -26,6 +26,17 @@ def store_upload(session: Session, job: Job, upload: Upload) -> None:
     job.surroundings = upload.surroundings.model_dump()
     converted = upload.model_copy(update={"result": in_unit(result, series.unit)})
     add_measured_point(session, job, series.id, converted, case)
+
+
+def drop_old_verdicts(session: Session, job: Job) -> None:
+    """0.1.0 judged the typical step alone, so a comparison that it began is measured anew."""
+    if not (job.finished and job.run.base_id):
+        return
+    for result in session.scalars(select(Result).filter_by(job_id=job.id)).all():
+        if "horizon" not in result.data:
+            session.execute(delete(RoundRow).filter_by(result_id=result.id))
+            session.delete(result)
+            job.finished -= 1
 
 
 def add_result(session: Session, job: Job, series_id: int, result: CaseResult) -> None:

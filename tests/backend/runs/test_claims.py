@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select, update
 
-from paceline_backend.db.models import Job
+from paceline_backend.db.models import Job, Result
 from paceline_backend.runs import leases
 from paceline_core.wire import PROTOCOL_HEADER
-from tests.support.api import ScriptedWorker
+from tests.support.api import ScriptedWorker, compared
 
 KEY = "a" * 32
 
@@ -72,3 +72,22 @@ def test_a_worker_of_the_first_release_is_told_to_upgrade_and_its_job_is_free(ap
         assert "Upgrade the worker" in reply.json()["detail"]
     leases.expire_leases(backend)
     assert jobs(backend)[0] == ("queued", 1, 0)
+
+
+def test_a_comparison_does_not_pass_by_verdicts_of_the_first_release(api, backend, repo):
+    base = repo.start_project()
+    api.add_project(repo)
+    run, worker = api.start_run(repo.commit(), base=base), ScriptedWorker(api)
+    order = worker.claim()
+    timings = [{"base_ms": [10], "head_ms": [10]}]
+    worker.upload(order, order["cases"][0], **compared(100, 100), timings=timings)
+    worker.send(order, "end", state="returned")
+    order = worker.claim()
+    assert len(order["finished"]) == 1
+    worker.send(order, "end", state="returned")
+
+    with backend.db.write() as session:
+        result = session.scalars(select(Result)).one()
+        result.data = {key: value for key, value in result.data.items() if key != "horizon"}
+    assert worker.work(lambda order, case: compared(100, 80))["finished"] == []
+    assert [case["verdict"] for case in api.run(run)["cases"]] == ["slower"]

@@ -13,7 +13,8 @@ from paceline_worker.client import Client
 from paceline_worker.fleet.patience import patiently, request
 from paceline_worker.watcher import Watcher
 
-_PREPARE_TIMEOUT = 3600  # The server may have to clone submodules first.
+# The server may have to clone submodules first, but the first silences are likelier a lost answer.
+_PREPARE_TIMEOUTS = (20, 40, 3600)
 
 
 class ServerMirror(Mirror):
@@ -78,8 +79,13 @@ class ServerMirror(Mirror):
 
     def _prepare(self, commit: str, parts: Parts) -> list[str]:
         path = f"{self._job_path}/commits/{commit}"
-        ask = partial(self._client.call, "POST", path, parts, timeout=_PREPARE_TIMEOUT)
-        return list(request(ask, self._watcher.check))
+        timeouts = iter(_PREPARE_TIMEOUTS)
+
+        def ask() -> list[str]:
+            timeout = next(timeouts, _PREPARE_TIMEOUTS[-1])
+            return list(self._client.call("POST", path, parts, timeout))
+
+        return request(ask, self._watcher.check)
 
     def _url(self, which: str) -> str:
         return f"{self._client.url}{self._job_path}/git/{which}"

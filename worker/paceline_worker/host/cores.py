@@ -31,6 +31,8 @@ class Host:
         self._gate = lock_dir / "gate"
         # Core 0 takes most interrupts, so it is handed out last.
         self._cores = list(reversed(topology or cores()))
+        # Each look costs by the core, and may run beside another's timing.
+        self._poll_seconds = POLL_SECONDS * max(1, len(self._cores) / 8)
         with contextlib.suppress(FileExistsError):
             lock_dir.mkdir(parents=True)
             lock_dir.chmod(0o1777)
@@ -82,7 +84,7 @@ class Host:
                 host.take(shared=True, waiting=waiting)
                 while not (claimed := self._try_claim(locks, needed)):
                     waiting()
-                    time.sleep(POLL_SECONDS)
+                    time.sleep(self._poll_seconds)
             with holding(host, *(locks[core] for core in claimed)):
                 yield claimed
                 check_undisturbed()
