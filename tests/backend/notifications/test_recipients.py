@@ -78,6 +78,14 @@ def test_each_recipient_gets_it_once_though_one_fails_for_a_while(api, backend, 
     assert (sorted(site.got), backend.db.fetch(select(Notice))) == (["ann", "bob", "cy"], [])
 
 
+def test_a_mail_is_not_repeated_for_a_copy_that_is_refused(api, backend, site):
+    query = "smtp=127.0.0.1&from=p@a.test&to=ann@a.test&cc=bob@a.test"
+    notify(api, backend, f"mailto://127.0.0.1:{site.mail}?{query}")
+    try_again(backend)
+    try_again(backend)
+    assert (site.got, backend.db.fetch(select(Notice))) == (["ann"], [])
+
+
 def test_tries_end_for_an_address_whose_reply_trickles(api, backend, site, monkeypatch):
     monkeypatch.setattr(sending, "_SECONDS_EACH", 0.1)
     with running_proxy(site.host) as proxy:
