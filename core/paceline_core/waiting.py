@@ -16,6 +16,18 @@ def within(seconds: float, call: Callable[[], Value]) -> Value:
 
     A socket's own timeout starts again with each byte, so a reply that trickles never meets it.
     """
+    end = time.monotonic() + seconds
+
+    def check() -> None:
+        check_wanted()
+        if time.monotonic() > end:
+            raise TimeoutError
+
+    return interruptibly(call, check)
+
+
+def interruptibly(call: Callable[[], Value], check: Callable[[], None]) -> Value:
+    """Leaves a call that can't be broken off to a thread of its own. `check` raises to give up."""
     answer: Future[Value] = Future()
 
     def work() -> None:
@@ -25,9 +37,6 @@ def within(seconds: float, call: Callable[[], Value]) -> Value:
             answer.set_exception(error)
 
     threading.Thread(target=work, daemon=True).start()
-    end = time.monotonic() + seconds
     while not wait([answer], 0.2).done:
-        check_wanted()
-        if time.monotonic() > end:
-            raise TimeoutError
+        check()
     return answer.result()

@@ -9,6 +9,7 @@ from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
 from paceline_backend.db.models import Project
 from paceline_backend.db.models.pulls import Pull
+from paceline_backend.projects.lookup import update_project
 from paceline_backend.pulls.forge import using_forge
 from paceline_backend.pulls.reconcile import Reconciler, find_pull
 from paceline_backend.pulls.snapshot import PullSnapshot, read_pull
@@ -23,13 +24,15 @@ def poll_pulls(backend: Backend, project: Project) -> None:
     if not project.forge or (project.forge_paused_until and project.forge_paused_until > now()):
         return
     with using_forge(backend, project) as forge:
-        failures = []
+        failures: list[PacelineError] = []
         for number in _worth_a_look(backend, project, forge.open_pulls()):
             try:
                 refresh_pull(backend, project, forge, number, [])
             except RateLimitedError:
                 raise
             except PacelineError as error:
+                if not failures:  # At once, as each of the others may hang as long.
+                    update_project(backend, project, problem=str(error))
                 failures.append(error)
         if failures:
             raise failures[0]

@@ -4,8 +4,8 @@ import contextlib
 
 import psutil
 
-# A remote that trickles sends less. One that reports on its packing sends more.
-_LEAST_BYTES = 1024
+# Either will do. A remote that trickles sends less, and one that reports on its packing more.
+_LEAST_BYTES, _LEAST_BYTES_A_SECOND = 1024, 35
 _LEAST_BUSY = 0.02  # Of a core. Indexing and repacking read little, but they compute.
 
 
@@ -14,13 +14,14 @@ class Progress:
 
     def __init__(self, pid: int, patience: float) -> None:
         self._pid, self._patience = pid, patience
+        self._least = min(_LEAST_BYTES, _LEAST_BYTES_A_SECOND * patience)
         self._bytes, self._cpu, self._idle = 0, 0.0, 0.0
 
     def has_stalled(self, waited: float) -> bool:
         """It adds up the waits, as a clock would count the time that the host was frozen."""
         moved, cpu = self._work()
         busy = abs(cpu - self._cpu) >= _LEAST_BUSY * self._patience
-        if busy or abs(moved - self._bytes) >= _LEAST_BYTES:
+        if busy or abs(moved - self._bytes) >= self._least:
             self._bytes, self._cpu, self._idle = moved, cpu, 0
         else:
             self._idle += waited

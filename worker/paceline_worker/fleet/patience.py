@@ -1,12 +1,11 @@
 """Requests that a job waits for: repeated for a while, and given up when the job is stopped."""
 
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
 from typing import TypeVar
 
 from paceline_core.errors import UnreachableError
+from paceline_core.waiting import interruptibly
 
 Value = TypeVar("Value")
 
@@ -29,19 +28,4 @@ def patiently(ask: Callable[[], Value], check: Callable[[], None]) -> Value:
 
 def request(ask: Callable[[], Value], check: Callable[[], None]) -> Value:
     """`patiently`, for an HTTP call. That can't be broken off, so it has a thread of its own."""
-
-    def in_thread() -> Value:
-        answer: Future[Value] = Future()
-
-        def work() -> None:
-            try:
-                answer.set_result(ask())
-            except Exception as error:
-                answer.set_exception(error)
-
-        threading.Thread(target=work, daemon=True).start()
-        while not wait([answer], 0.2).done:
-            check()
-        return answer.result()
-
-    return patiently(in_thread, check)
+    return patiently(lambda: interruptibly(ask, check), check)
