@@ -2,14 +2,19 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support.services import require
+from tests.support.services import require, require_libfaketime
 
 SCRIPT = Path(__file__).parents[1] / "benchmarks" / "faults.py"
+# The jump of the clock kills a worker too.
+KINDS = ["kill-server", "flush-redis", "restart-redis", "restart-postgres", "server-clock-back"]
+KINDS += ["lose-claim-answer"]
 
 
-def test_a_fleet_loses_nothing_through_every_kind_of_fault(postgres, tmp_path):
+def test_a_fleet_loses_nothing_through_kills_restarts_and_a_clock_set_back(postgres, tmp_path):
     require("redis-server", "redis-server")
-    options = ["--jobs", "10", "--faults", "6", "--lease", "10", "--keep", tmp_path / "fleet"]
+    require_libfaketime()
+    options = ["--jobs", "18", "--faults", "6", "--only", *KINDS, "--keep", tmp_path / "fleet"]
     done = subprocess.run([sys.executable, SCRIPT, *options], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "Faults: 6," in done.stdout
+    assert "Jobs: 18 done of 18" in done.stdout

@@ -41,6 +41,11 @@ def require(program, package, *folders, mode=os.X_OK):
     return found
 
 
+def require_libfaketime():
+    folders = Path("/usr/lib").glob("*/faketime")
+    return require("libfaketimeMT.so.1", "libfaketime", *folders, mode=os.R_OK)
+
+
 @contextlib.contextmanager
 def unprivileged_folder(kept=None):
     """A folder, and the arguments that run a process as its owner, for servers that refuse root."""
