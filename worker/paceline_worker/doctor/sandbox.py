@@ -24,7 +24,7 @@ faults = {
 }
 sys.exit("; ".join(fault for fault, found in faults.items() if found) or None)
 """
-_TWO_PROCESSES = "import os, time; os.fork(); time.sleep(60)"
+_EIGHT_PROCESSES = "import os, time; os.fork(); os.fork(); os.fork(); time.sleep(60)"
 
 
 def try_walls(settings: Settings, sandbox: Sandbox, user: User | None) -> None:
@@ -42,8 +42,9 @@ def try_walls(settings: Settings, sandbox: Sandbox, user: User | None) -> None:
     with socket.create_server(("127.0.0.1", 0)) as server:
         port, namespace = server.getsockname()[1], os.readlink("/proc/self/ns/pid")
         fault = run(sandbox, _PROBE, settings.folder(), port, namespace)
-    tight = replace(sandbox, processes=1)
-    if not fault and tight.describe_limit("processes") not in run(tight, _TWO_PROCESSES):
+    # At twice the limit the kernel would refuse a fork, and it counts the supervisor too.
+    tight = replace(sandbox, processes=6)
+    if not fault and tight.describe_limit("processes") not in run(tight, _EIGHT_PROCESSES):
         fault = "Its limits aren't kept"
     if fault:
         raise SandboxError(
