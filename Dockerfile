@@ -1,6 +1,13 @@
 # The backend and workers. `--build-arg DEVICE=gpu` adds CUDA, for a GPU worker.
 ARG DEVICE=cpu
 
+# For docker-compose.sandbox.yml alone.
+FROM python:3.11-slim-bookworm AS build-proxy
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends squid \
+    && rm -rf /var/lib/apt/lists/*
+USER proxy
+
 FROM python:3.11-slim-bookworm AS cpu
 # For mirrors and checkouts; for the sandbox; for MXNet's wheels; for source builds.
 RUN apt-get update \
@@ -41,10 +48,18 @@ RUN pip install --no-cache-dir --no-deps --target /tmp/wheels \
 # The first asks Docker for CUDA and NVML. The second lets a build link with -lcuda.
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility LIBRARY_PATH=/usr/lib/x86_64-linux-gnu/stubs
 
+# A backup or a token may have been left among the code. No image is made of this stage.
+FROM python:3.11-slim-bookworm AS source
+COPY . /src
+WORKDIR /src
+RUN find */ ! -type d \
+        ! -name '*.py' ! -name '*.mako' ! -name '*.html' ! -name '*.css' ! -name '*.js' \
+        ! -name '*.svg' ! -name paceline.toml ! -path 'examples/ci/*.yml' -delete
+
 # Paceline comes last, so that an upgrade doesn't fetch CUDA again.
 FROM ${DEVICE}
-COPY . /src
-RUN pip install --no-cache-dir --constraint /src/constraints.txt /src
+COPY --from=source /src /src
+RUN pip install --no-cache-dir --constraint /src/constraints.txt /src && paceline --version
 USER paceline
 ENV PACELINE_HOME=/data PACELINE_LOCK_DIR=/locks UV_CACHE_DIR=/data/uv
 EXPOSE 8000

@@ -1,4 +1,4 @@
-# Postgres, Redis, the backend and a CPU worker. `--profile gpu` adds a GPU worker.
+# Postgres, Redis, the backend and a CPU worker. COMPOSE_PROFILES=gpu adds a GPU worker.
 # docs/fleet.md shows how to make the .env file that holds the four secrets.
 
 x-service: &service
