@@ -111,7 +111,9 @@ class ScriptedWorker:
             "machine": MACHINE,
             "verdict": "measured",
         } | result
-        return self.send(order, "results", result=result, surroundings={"kernel": kernel})
+        lost = result.pop("reference_lost", False)
+        upload = {"result": result, "surroundings": {"kernel": kernel}, "reference_lost": lost}
+        return self.send(order, "results", **upload)
 
     def work(self, result_of):
         """Does the next job, if any. `result_of(order, case)` gives the fields of each result."""

@@ -140,7 +140,7 @@ class Branch:
                 if error := self.errors.get(commit, self.error):
                     reference["standard_error"] = error
                 return result | {"reference": reference}
-        return result | {"reason": "no earlier build can run this case"}
+        return result | {"reason": "no earlier build can run this case", "reference_lost": True}
 
     def _metric(self, base, head):
         if not self.accuracy:
