@@ -173,6 +173,14 @@ def test_a_build_is_told_which_limit_it_passed(either_user):
     )
 
 
+@needs_root
+def test_the_kernel_stops_a_burst_of_processes_between_two_looks(as_nobody):
+    user = measuring_user(as_nobody)
+    sandbox = open_sandbox(sandboxed(as_nobody, sandbox_processes=10), user)
+    run(sandbox, "grep processes /proc/self/limits", user, log := Log())
+    assert log.text.split()[2:4] == ["20", "20"]
+
+
 def test_address_space_that_is_only_reserved_passes_no_limit(settings):
     sandbox = open_sandbox(sandboxed(settings, sandbox_memory_gb=0.1), None)
     script = "import mmap, time; m = mmap.mmap(-1, 2**36, mmap.MAP_PRIVATE, 0); time.sleep(0.3)"

@@ -35,7 +35,7 @@ def open_sandbox(settings: Settings, user: User | None) -> Sandbox | None:
     sandbox = Sandbox(
         program,
         python,
-        memory=int(gigabytes * 1e9) if gigabytes else hardware.usable_memory(),
+        memory=int(gigabytes * 1e9) if gigabytes else hardware.most_memory(),
         processes=settings.sandbox_processes,
         private=(settings.home, settings.lock_dir, *([user.folder] if user else [])),
     ).reading(_PACKAGE, Path(find_uv_bin()), *python_folders(python), *_added(settings, user))

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -15,9 +16,9 @@ from paceline_worker.watcher import Watcher
 _SECONDS = 60
 _PROBE = """
 import os, socket, sys
-home, port, namespace = sys.argv[1:]
+file, port, namespace = sys.argv[1:]
 faults = {
-    "Paceline's home can be seen": os.path.exists(home),
+    "Paceline's home can be seen": os.path.exists(file),
     "the host's processes can be seen": os.readlink("/proc/self/ns/pid") == namespace,
     "the host's network can be reached": not socket.socket().connect_ex(("127.0.0.1", int(port))),
     "Python can be written to": not os.statvfs(sys.prefix).f_flag & os.ST_RDONLY,
@@ -39,9 +40,12 @@ def try_walls(settings: Settings, sandbox: Sandbox, user: User | None) -> None:
             return " ".join(str(error).split())
         return ""
 
-    with socket.create_server(("127.0.0.1", 0)) as server:
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        tempfile.NamedTemporaryFile(dir=settings.folder()) as file,
+    ):
         port, namespace = server.getsockname()[1], os.readlink("/proc/self/ns/pid")
-        fault = run(sandbox, _PROBE, settings.folder(), port, namespace)
+        fault = run(sandbox, _PROBE, file.name, port, namespace)
     # At twice the limit the kernel would refuse a fork, and it counts the supervisor too.
     tight = replace(sandbox, processes=6)
     if not fault and tight.describe_limit("processes") not in run(tight, _EIGHT_PROCESSES):

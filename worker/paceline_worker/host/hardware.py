@@ -61,7 +61,15 @@ def socket_cores() -> int:
 
 def usable_memory() -> int:
     """Bytes that measuring can take without endangering the worker, inside a container too."""
-    available = psutil.virtual_memory().available
+    return _share_of(psutil.virtual_memory().available)
+
+
+def most_memory() -> int:
+    """As `usable_memory`, if nothing else were running."""
+    return _share_of(psutil.virtual_memory().total)
+
+
+def _share_of(available: int) -> int:
     for limit in ("memory.max", "memory/memory.limit_in_bytes"):
         if (text := _read(f"/sys/fs/cgroup/{limit}")).isdigit():
             available = min(available, int(text) - psutil.Process().memory_info().rss)
