@@ -170,6 +170,8 @@ def main() -> None:
     while (ended := os.wait())[0] != pid:
         pass
     if limits:
+        if ended[1] and not passed_limit:  # Perhaps the kernel has just stopped a burst.
+            passed_limit = bytearray(_passed_limit(*limits))
         _kill_sandbox()
     _kill_group(pid)
     _kill_orphans()

@@ -179,6 +179,8 @@ def test_the_kernel_stops_a_burst_of_processes_between_two_looks(as_nobody):
     sandbox = open_sandbox(sandboxed(as_nobody, sandbox_processes=10), user)
     run(sandbox, "grep processes /proc/self/limits", user, log := Log())
     assert log.text.split()[2:4] == ["20", "20"]
+    with pytest.raises(CommandError, match="PACELINE_SANDBOX_PROCESSES"):
+        run(sandbox, "for n in $(seq 30); do sleep 600 & done; wait", user)
 
 
 def test_address_space_that_is_only_reserved_passes_no_limit(settings):
@@ -280,6 +282,12 @@ def test_a_worker_without_bubblewrap_does_not_start(paceline, tmp_path):
 def test_an_unfit_folder_is_refused(settings, tmp_path, folder, message):
     with pytest.raises(SandboxError, match=message):
         open_sandbox(sandboxed(settings, sandbox_folders=folder.format(tmp_path)), None)
+
+
+@needs_root
+def test_doctor_is_content_with_a_sandbox_and_a_separate_user(as_nobody):
+    states = {each.check: each.state for each in inspect(sandboxed(as_nobody))}
+    assert states["Sandbox"] == "ok"
 
 
 def test_doctor_tries_the_walls(bwrap_that, settings):
