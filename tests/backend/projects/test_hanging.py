@@ -1,6 +1,7 @@
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 
 from paceline_backend.projects.lookup import get_project
@@ -79,8 +80,10 @@ def test_requests_for_a_project_that_hangs_hold_up_no_other_and_no_stop(paceline
     remote.mode = "hang"
     wait_for(lambda: remote.held)
     with ThreadPoolExecutor(60) as pool:
-        ask = {"url": "/api/projects/hung/runs", "json": {"commit": "master"}, "timeout": 300}
-        replies = [pool.submit(api.http.post, **ask) for _ in range(60)]
+        # A client each, as threads that share one may close each other's connections.
+        url, body = f"{server.url}/api/projects/hung/runs", {"commit": "master"}
+        options = {"json": body, "headers": api.http.headers, "timeout": 300, "verify": False}
+        replies = [pool.submit(httpx.post, url, **options) for _ in range(60)]
         try:
             pushed = other.commit({"new": "file"})
             wait_for(lambda: pushed in str(api.items("/api/projects/p/runs")))
