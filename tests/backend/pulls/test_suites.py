@@ -11,7 +11,8 @@ def listed(site, *names):
     worker = ScriptedWorker(site.api)
     shared = {"kind": "google_benchmark", "run": "bench", "entry": "bench", "reading": "duration"}
     cases = [{"name": name, **shared} for name in names]
-    return worker, worker.send(worker.claim(), "cases", cases=cases).json()
+    order = worker.claim()
+    return worker, order | worker.send(order, "cases", cases=cases).json()
 
 
 def finish(site, worker, order, **speeds):
