@@ -9,6 +9,8 @@ import uvicorn
 from paceline_backend.app import create_app
 from paceline_backend.backend import Backend
 
+_FETCH_GRACE = 3  # Seconds for which a request may still wait for another host, once told to stop.
+
 
 class Server(uvicorn.Server):
     """Listens and serves.
@@ -41,7 +43,7 @@ class Server(uvicorn.Server):
             await super().main_loop()
         finally:
             await asyncio.to_thread(self._on_stopping)
-            self._backend.stopping.set()
+            asyncio.get_running_loop().call_later(_FETCH_GRACE, self._backend.stopping.set)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Unlike uvicorn's own, it doesn't raise the signal again: a clean stop exits with 0."""

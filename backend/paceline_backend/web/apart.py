@@ -35,7 +35,6 @@ def apart(route: Callable[Arguments, Value]) -> Callable[Arguments, Awaitable[Va
             limiter = _limiters.setdefault(project.key, limiter)
 
         def work() -> Value:
-            _refuse_if(backend.stopping)
             with stoppable(functools.partial(_refuse_if, backend.stopping)):
                 return route(*args, **kwargs)
 

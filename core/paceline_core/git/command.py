@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from paceline_core.errors import PacelineError
-from paceline_core.git.progress import Progress
+from paceline_core.git.progress import CAN_WATCH, Progress
 from paceline_core.text import hide_credentials
 
 # Set inside hooks and some CI systems; they would point every command at the wrong repository.
@@ -125,7 +125,7 @@ def git(
 
 def _wait(process: subprocess.Popen[bytes], stdin: bytes) -> tuple[bytes, bytes]:
     end, patience = time.monotonic() + _TIMEOUT, _patience.get()
-    progress = Progress(process.pid, patience) if patience else None
+    progress = Progress(process.pid, patience) if patience and CAN_WATCH else None
     # A second `communicate` wouldn't send the rest of the input. Fetches have none.
     while not stdin and time.monotonic() < end:
         with contextlib.suppress(subprocess.TimeoutExpired):

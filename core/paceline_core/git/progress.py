@@ -8,6 +8,8 @@ import psutil
 _LEAST_BYTES, _LEAST_BYTES_A_SECOND = 1024, 35
 _LEAST_BUSY = 0.02  # Of a core. Indexing and repacking read little, but they compute.
 
+CAN_WATCH = hasattr(psutil.Process, "io_counters")  # Not on macOS, nor under every kernel.
+
 
 class Progress:
     """Watches what a process and its children read, write and compute."""
