@@ -80,7 +80,7 @@ def _hang(trial, link, path, body):
         link.fall_silent()
         try:
             pile = [pool.submit(http.post, path, json=body) for _ in range(PILE)]
-            trial.strike(lambda: link.hits, "the server to call", feeding=False)
+            trial.strike(lambda: link.hits, "the server to call", feed=0)
             time.sleep(POLL_SECONDS + 1)  # So that the project's poll hangs too.
             trial.carry_on()
             trial.check_attempts()
@@ -95,14 +95,14 @@ def _hang(trial, link, path, body):
 
 def freeze_worker(trial, random, *, with_lock=False):
     """Until its job has gone to another, which takes longer than a lease."""
-    sharing = [worker for worker in trial.fleet.workers if worker.host == "shared"]
-    held = _frozen(trial, random, lambda w: not with_lock or (w in sharing and w.holds_host()))
+    held = _frozen(
+        trial, random, lambda w: not with_lock or (w.host == "shared" and w.holds_host())
+    )
     lock = ", and its host's lock" if held.worker.holds_host() else ""
-    newest = trial.asked[-1]
+    neighbours = [w for w in trial.fleet.workers if w.host == held.worker.host and w != held.worker]
     try:
-        trial.carry_on()
-        if held.worker in sharing:
-            trial.see_work_of(next(each for each in sharing if each is not held.worker), newest)
+        with trial.seeing_work_of(neighbours):
+            trial.carry_on()
     finally:
         held.worker.thaw()
     trial.see_taken_over(held)
@@ -120,7 +120,7 @@ def move_server_clock(trial, random, *, seconds):
 
     with _killed_worker(trial, random) as held:
         fleet.clock.move(seconds)
-    trial.strike(shown, "the server's Date header to move", feeding=False)
+    trial.strike(shown, "the server's Date header to move", feed=0)
     trial.carry_on()
     trial.see_taken_over(held)
     trial.check_attempts()
@@ -131,9 +131,8 @@ def move_worker_clock(trial, random, *, seconds):
     worker = _busy(trial, random).worker
     worker.clock.move(seconds)
     time.sleep(1)  # The library looks once a second.
-    newest = trial.asked[-1]
-    trial.carry_on()
-    trial.see_work_of(worker, newest)
+    with trial.seeing_work_of([worker]):
+        trial.carry_on()
     trial.check_attempts()
     trial.strike(lambda: worker.clock.shows(worker.last_logged()), "its log's times to move")
     return f"the times in the log of {worker.name} moved by {seconds:+d} s"
@@ -246,7 +245,7 @@ def _cut(trial, random, link, silent):
     link.fall_silent() if silent else link.keep_resetting()
     try:
         yield
-        trial.strike(lambda: link.hits, "something to be sent", feeding=False)
+        trial.strike(lambda: link.hits, "something to be sent", feed=0)
     finally:
         if broken:
             link.reset()

@@ -5,6 +5,7 @@ import sys
 import time
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 
 import httpx
 from fault_probe import Probe
@@ -125,22 +126,27 @@ class Trial:
             self.slowest_job = max(self.slowest_job, time.monotonic() - self._unfinished.pop(run))
         return runs
 
-    def wait(self, condition, what, check="times that the fleet stood still", *, feeding=False):
-        """Returns the condition's first true value. With `feeding`, there is work meanwhile."""
+    def wait(self, condition, what, check="times that the fleet stood still", *, feed=0):
+        """Returns the condition's first true value. An idle fleet is given `feed` jobs."""
         seconds = PATIENCE_SECONDS + self.fleet.lease_seconds
         deadline = time.monotonic() + seconds
-        while not (value := condition()):
+        while True:
+            idle = feed and not self.unfinished()  # First, so that the condition sees all it did.
+            if value := condition():
+                return value
             if time.monotonic() > deadline:
                 self.report(check, f"waited {seconds:.0f} s for {what}")
                 raise GivenUpError
-            if feeding and not self.fleet.query("SELECT id FROM jobs WHERE finished_at IS NULL"):
-                self.ask_one()
+            if idle:
+                if self._tried == self.jobs:
+                    self.report(check, f"no job was left to wait for {what}; raise --jobs")
+                    raise GivenUpError
+                self.ask(self._tried + feed)
             time.sleep(0.2)
-        return value
 
-    def strike(self, condition, what, *, feeding=True):
+    def strike(self, condition, what, *, feed=1):
         """Waits for the chance to strike, or for the sign that a fault has."""
-        return self.wait(condition, what, "faults that didn't strike", feeding=feeding)
+        return self.wait(condition, what, "faults that didn't strike", feed=feed)
 
     def in_hand(self):
         """Without jobs that have lost an attempt, as the third loss is meant to fail a job."""
@@ -160,13 +166,20 @@ class Trial:
         self.wait(lambda: not self.unfinished(), "the jobs to end")
         self.wait(lambda: self.probe.last_seen_push > began, "a push to be seen")
 
-    def see_work_of(self, worker, after):
-        """Shows that it does a job newer than that run."""
-        query = "SELECT id FROM jobs WHERE token_id = %s AND run_id > %s AND state = 'done'"
+    @contextlib.contextmanager
+    def seeing_work_of(self, workers):
+        """Shows that each does a job that it didn't have when the block began."""
+        query = "SELECT token_id, id, state FROM jobs WHERE token_id = ANY(%s)"
+        tokens = {worker.token_id for worker in workers}
+        jobs = partial(self.fleet.query, query, list(tokens))
+        old = {job for _, job, _ in jobs()}
+        yield
         self.wait(
-            lambda: self.fleet.query(query, worker.token_id, after),
-            f"{worker.name} to do a job",
-            feeding=True,
+            lambda: (
+                tokens == {who for who, job, state in jobs() if job not in old and state == "done"}
+            ),
+            f"a job of {', '.join(worker.name for worker in workers)}",
+            feed=len(self.fleet.workers),  # Or the others could take them all.
         )
 
     def see_taken_over(self, held):
