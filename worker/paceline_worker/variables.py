@@ -78,6 +78,17 @@ def secret_variables(*, installing: bool = False) -> list[str]:
     return sorted(name for name, value in others.items() if is_secret(name, value))
 
 
+def explain_withheld(text: str, *, installing: bool = False) -> list[str]:
+    """A sentence for each secret that a command or an error's message names."""
+    words = set(re.findall(r"\w+", text))
+    return [
+        f"{name} is withheld from measured code as a secret. If it is needed, and all who can "
+        "have code measured may read it, name it in the worker's PACELINE_PASS_VARIABLES."
+        for name in secret_variables(installing=installing)
+        if name in words and name not in CCACHE_REMOTES
+    ]
+
+
 def _is_listed(name: str, patterns: str | None) -> bool:
     listed = (patterns or "").upper().replace(",", " ").split()
     return any(fnmatchcase(name.upper(), pattern) for pattern in listed)

@@ -19,7 +19,7 @@ from paceline_worker.builds.cache import Cached
 from paceline_worker.builds.environments import Build, Environments
 from paceline_worker.builds.install import NoWheelError
 from paceline_worker.builds.ownership import give
-from paceline_worker.builds.pythons import python_folders
+from paceline_worker.builds.pythons import given_python_folders, python_folders
 from paceline_worker.builds.recipes import BuildSpec, activated, build_spec, submodules_of
 from paceline_worker.host.sandbox import SandboxError
 from paceline_worker.watcher import Watcher
@@ -79,7 +79,7 @@ class Builder(Environments):
         top, scratch = folder / "src", self.scratch()
         benchmark_files = self._benchmark_files()
         inputs, ready_made = None, False
-        needed = python_folders(python) if python else []
+        needed = given_python_folders(python) if python else []
         with blaming(commit):
             recipe = self._obtain(commit)
             submodules = submodules_of(recipe, mirror)
@@ -113,6 +113,7 @@ class Builder(Environments):
             folder=mirror.folder,
             ready_made=ready_made,
             pointers=[mirror.from_folder(path) for path, there in large_files if not there],
+            private=private,
             sandbox=self._measuring_sandbox(needed, [top, scratch]),
         )
         return self.made[commit]

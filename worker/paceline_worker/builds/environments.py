@@ -17,7 +17,7 @@ from paceline_core.wire import building
 from paceline_worker.builds.cache import Cache, Cached
 from paceline_worker.builds.install import install
 from paceline_worker.builds.ownership import give, lent
-from paceline_worker.builds.pythons import python_folders, python_request
+from paceline_worker.builds.pythons import given_python_folders, python_folders, python_request
 from paceline_worker.builds.recipes import BuildSpec, activated
 from paceline_worker.builds.remote_cache import remote_cache
 from paceline_worker.builds.sandboxes import open_sandbox
@@ -48,6 +48,7 @@ class Build:
     folder: str = "."  # `root`, from the top of the checkout.
     ready_made: bool = False  # Whether it installed wheels that were built from this commit.
     pointers: Sequence[str] = ()  # Files in LFS that the checkout has no content for.
+    private: bool = False  # Whether it is thrown away, as a fork's is.
     sandbox: Sandbox | None = None
 
     @property
@@ -116,7 +117,7 @@ class Environments(contextlib.ExitStack):
 
     def without_checkout(self, name: str, recipe: Recipe, python: Path | None = None) -> Build:
         """A list of requirements, installed; or `python` as it is. `name` stands for the commit."""
-        needed = python_folders(python) if python else []
+        needed = given_python_folders(python) if python else []
         if python is None:
             requirements = read_requirements(recipe.requirements, lambda _path: None)
             spec = BuildSpec(name, recipe, python_request(recipe.python, self._user), requirements)

@@ -16,11 +16,16 @@ from paceline_worker.builds.trees import clear, is_editable, real_folder
 from paceline_worker.host.sandbox import Sandbox
 from paceline_worker.host.user import User, with_home
 from paceline_worker.processes import CommandError, run_logged
-from paceline_worker.variables import inherited_variables
+from paceline_worker.variables import explain_withheld, inherited_variables
 from paceline_worker.watcher import Watcher
 
 # S3 answers 403 for a file that isn't there.
 _ABSENT = re.compile(r"\(40[34] |not found|no version of|No such file|does not exist")
+_NO_FILE = re.compile(r"No such file|: (command )?not found|Read-only file system")
+_HIDDEN_FILES = (
+    "In the sandbox, a build sees only the system and its own folders, and writes only to those. "
+    "To let it read another, name that in the worker's PACELINE_SANDBOX_FOLDERS."
+)
 
 
 class NoWheelError(PacelineError):
@@ -78,7 +83,12 @@ def install(
     deadline = time.monotonic() + recipe.build_timeout
 
     def run(what: str, *command: str | Path) -> None:
-        run_logged(command, what, source, variables, deadline, watcher, user, sandbox)
+        try:
+            run_logged(command, what, source, variables, deadline, watcher, user, sandbox)
+        except CommandError as error:
+            hints = explain_withheld(str(error), installing=True)
+            hints += [_HIDDEN_FILES] if sandbox and _NO_FILE.search(str(error)) else []
+            raise CommandError("\n".join([str(error), *hints])) from error
 
     seed = ["--seed"] if recipe.build else []
     wanted = f"Python {recipe.python}" if recipe.python else "Python"

@@ -1,9 +1,13 @@
 """Finds the interpreter that a project asks for."""
 
+import contextlib
+import json
 import os
 import platform
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
 from paceline_core.errors import PacelineError
 from paceline_worker.host.user import User
@@ -46,6 +50,27 @@ def python_folders(python: Path | str) -> list[Path]:
             return [*found, path]
         path = Path(os.path.normpath(path.parent / path.readlink()))
     return found
+
+
+def given_python_folders(python: Path) -> list[Path]:
+    """With its editable installs. Without them, the checkout would be imported in their place."""
+    own = python_folders(python)
+    patterns = ("lib*/*/*-packages", "local/lib/*/dist-packages")
+    sites = (site for prefix in own for pattern in patterns for site in prefix.glob(pattern))
+    named = {Path(os.path.normpath(path)) for site in sites for path in _named_in(site)}
+    return own + sorted(filter(os.path.exists, named))
+
+
+def _named_in(site: Path) -> Iterator[Path]:
+    for file in site.glob("*.pth"):
+        with contextlib.suppress(OSError):
+            lines = map(str.rstrip, os.fsdecode(file.read_bytes()).splitlines())
+            yield from (site / line for line in lines if line)  # Those that are code name nothing.
+    for file in site.glob("*.dist-info/direct_url.json"):  # For those that use an import hook.
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+            origin = json.loads(file.read_bytes())
+            if origin["dir_info"]["editable"]:
+                yield site / unquote(str(origin["url"])).removeprefix("file://")
 
 
 def _fits(have: str, wanted: str) -> bool:

@@ -20,6 +20,7 @@ from paceline_core.git.repository import Repository, Submodules
 from paceline_core.text import short_commit
 from paceline_worker.builds.pythons import python_request
 from paceline_worker.host.user import User
+from paceline_worker.variables import explain_withheld
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,9 @@ def activated(
         "VIRTUAL_ENV": str(python.parents[1]),
         "CHECKOUT": str(checkout),
     }
-    own = recipe.variables.items()
-    return variables | {
-        name: string.Template(text).safe_substitute(variables) for name, text in own
-    }
+    own = {name: string.Template(text) for name, text in recipe.variables.items()}
+    unknown = {name for text in own.values() for name in text.get_identifiers()} - variables.keys()
+    # Left as it is written, `$NAME` would pass for the secret itself.
+    if unknown and (said := explain_withheld(" ".join(unknown), installing=True)):
+        raise PacelineError(f"`variables` in [environment] can't be expanded. {' '.join(said)}")
+    return variables | {name: text.safe_substitute(variables) for name, text in own.items()}

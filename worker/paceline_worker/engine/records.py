@@ -174,6 +174,8 @@ class Records:
             [build.recipe, str(build.python.resolve()), sorted(released_packages(build))],
             [build.installed_first, resources.threads, resources.gpu and resources.gpu.model],
             [hardware.cpu_model(), self._horizon.steps],
+            # Code may take another way in a sandbox, and a fork's record is for no other build.
+            [bool(build.sandbox), build.private],
             sorted(each for each in build.variables.items() if not _FLEETING.fullmatch(each[0])),
         ]
         folder = self._all / _digest(_without_folders(json.dumps(facts), build))

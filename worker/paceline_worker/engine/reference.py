@@ -7,6 +7,7 @@ from paceline_worker.builds.builder import Builder, BuildError
 from paceline_worker.builds.environments import Build
 from paceline_worker.engine.provenance import Provenance
 from paceline_worker.engine.runner import Runner
+from paceline_worker.engine.withheld import withheld_notes
 
 # The commits that could serve as a case's reference on a machine, best first.
 Candidates = Callable[[Machine, Case], Sequence[str]]
@@ -34,6 +35,7 @@ class ReferenceRunner:
                 self._reference = self._next_reference(left[0].key)
                 group = [case for case in left if self._next_reference(case.key) == self._reference]
                 self._run(machine, group, len(group) / len(wanted))
+        self._comparison.notes += withheld_notes(self._head, cases, self._comparison.cases)
         return self._comparison
 
     def _take(self, result: CaseResult) -> None:

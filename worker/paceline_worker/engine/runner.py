@@ -27,6 +27,7 @@ from paceline_worker.engine.records import Records
 from paceline_worker.engine.scheduler import RoundScheduler, time_on_top
 from paceline_worker.engine.symbols import explaining_symbols
 from paceline_worker.engine.verdict import left_out
+from paceline_worker.engine.withheld import withheld_notes
 from paceline_worker.host import hardware
 from paceline_worker.host.cores import Host
 from paceline_worker.host.gpus import Gpu, claim_gpu
@@ -89,6 +90,7 @@ class Runner:
                 timed = [case for case in timed if case.key not in spared]
                 not_run.look_at(records["head"].of(timed, time_on_top(self._budget)))
         notes = (not_run.notes() if scope != "bare" else []) + notes
+        notes += withheld_notes(builds["head"], cases, results)
         crowding = [f"Other processes were using the GPU: {tenants}."] if tenants else []
         read = {SPEED, *(name for result in results for name in result.metrics)}
         unread = {

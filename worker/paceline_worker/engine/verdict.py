@@ -15,6 +15,7 @@ from paceline_core.statistics.verdicts import ratio_error
 from paceline_worker.engine import reported
 from paceline_worker.engine.process import Problem
 from paceline_worker.engine.samples import OUT_OF_TIME, CaseSamples, SideSamples
+from paceline_worker.host.sandbox import ITS_LIMIT
 
 _CAUSES: dict[Cause, str] = {
     "uneven": "some steps are slower than others",
@@ -95,8 +96,9 @@ def _describe_alone(result: CaseResult, samples: CaseSamples, base: SideSamples)
         result.reason = _disagreement(samples, None) if samples.is_timed else None
     else:
         result.reason = f"its figure is {figures.number(value)}"
-    if base.problem:  # A case that base has run is not new.
-        result.verdict = "inconclusive" if base.rounds else "new"
+    if base.problem:  # A case is not new if base has run it, or only the sandbox stopped that.
+        could_run = base.rounds or ITS_LIMIT in base.problem.reason
+        result.verdict = "inconclusive" if could_run else "new"
         result.reason = f"on base: {base.problem.reason}"
 
 

@@ -12,6 +12,7 @@ from paceline_core.errors import PacelineError
 
 # Short, as the names of multiprocessing's sockets begin with TMPDIR, and can't pass 107 bytes.
 HOME = Path("/sandbox")
+ITS_LIMIT = "the sandbox's limit"
 
 _PROGRAMS = ("/usr", "/bin", "/sbin", "/lib*")
 # Not all of /etc: a worker that is root owns the keys and the passwords there.
@@ -78,7 +79,7 @@ class Sandbox:
             "memory": (f"{figures.size(self.memory)} of memory", "MEMORY_GB"),
             "processes": (f"{self.processes} processes and threads", "PROCESSES"),
         }[name]
-        return f"the sandbox's limit of {limit} (PACELINE_SANDBOX_{setting})"
+        return f"{ITS_LIMIT} of {limit} (PACELINE_SANDBOX_{setting})"
 
     def options(self, uid: int) -> list[str]:
         """bwrap's, when that user starts it."""
