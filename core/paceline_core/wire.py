@@ -70,6 +70,7 @@ class JobSpec(Record):
     commit: Slug
     base: Slug | None
     trusted: bool
+    base_trusted: bool = True
     benchmarks_commit: Slug = Field(validation_alias="yardstick", serialization_alias="yardstick")
     project_file: str
     pool: str

@@ -105,6 +105,11 @@ class ProjectMirror(Mirror):
         is_here = re.fullmatch("[0-9a-f]{4,64}", revision) and self.has(revision)
         return bool(is_here) and self.resolve(revision).startswith(revision)
 
+    def may_be_a_forks(self, commit: str) -> bool:
+        """A forge hands out its forks' commits too, and no branch or tag leads to those."""
+        own = ("for-each-ref", "--count=1", f"--contains={commit}", "refs/heads", "refs/tags")
+        return bool(self._project.forge) and not self.run(*own)
+
     def has_project_file(self, tip: str) -> bool:
         return bool(self._project.config) or self.read_text(tip, FILE_NAME) is not None
 

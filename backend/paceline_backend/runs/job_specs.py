@@ -32,6 +32,7 @@ def job_spec(session: Session, job: Job) -> JobSpec:
         commit=run.commit.sha,
         base=run.base.sha if run.base else None,
         trusted=run.trusted,
+        base_trusted=_is_base_trusted(run),
         benchmarks_commit=run.benchmarks_commit,
         project_file=run.project_file,
         pool=job.pool,
@@ -52,6 +53,12 @@ def job_spec(session: Session, job: Job) -> JobSpec:
         spec.references = references.candidates(session, run.commit, list(cases))
         spec.first_reference = references.first(session, project, run.commit)
     return spec
+
+
+def _is_base_trusted(run: Run) -> bool:
+    """A pull request's base is its target's. One that someone named may be a fork's commit."""
+    on_the_branch = run.base is not None and run.base.position is not None
+    return run.trusted or run.pull_id is not None or on_the_branch
 
 
 def _only_affected(run: Run) -> bool:

@@ -1,6 +1,7 @@
 """Runs that people ask for: one commit, the same again, or a stretch of history."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -51,7 +52,8 @@ def request_run(backend: Backend, project: Project, request: NewRun) -> Run:
     commit, base = request.commit.strip(), request.base and request.base.strip()
     mirror = sync_for(backend, project, [commit] if base is None else [commit, base])
     wanted = request.run_request(mirror.find(commit), None if base is None else mirror.find(base))
-    return start_runs(backend, project, mirror, [wanted])[0]
+    trusted = not any(map(mirror.may_be_a_forks, filter(None, [wanted.commit, wanted.base])))
+    return start_runs(backend, project, mirror, [replace(wanted, trusted=trusted)])[0]
 
 
 def run_again(backend: Backend, run_id: int) -> Run:

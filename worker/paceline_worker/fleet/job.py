@@ -158,7 +158,7 @@ def _expect(runner: Runner, spec: JobSpec) -> None:
 
 
 def _measure_alone(builder: Builder, spec: JobSpec, with_cases: _WithCases) -> Comparison:
-    head = builder.build(spec.commit)
+    head = builder.build(spec.commit, private=not spec.trusted)
     runner, spec = with_cases({"head": head})
 
     def candidates(machine: Machine, case: Case) -> list[str]:
@@ -177,7 +177,7 @@ def _compare(builder: Builder, spec: JobSpec, base: str, with_cases: _WithCases)
     if no_verdict and not spec.always_time:
         return Comparison(base=base, head=spec.commit, cases=[], no_verdict=no_verdict, notes=notes)
     builds: dict[SideName, Build] = {
-        "base": builder.build(base),
+        "base": builder.build(base, private=not spec.base_trusted),
         "head": builder.build(spec.commit, private=not spec.trusted),
     }
     notes += comparison_notes(builder, builds["base"], builds["head"], not_built.files)
