@@ -30,12 +30,15 @@ class Parts:
         self._running: dict[Hashable, tuple[threading.Thread, float]] = {}
 
     def start(self, key: Hashable, part: Callable[[], None]) -> None:
-        running = {key: each for key, each in self._running.items() if each[0].is_alive()}
-        new = sum(time.monotonic() - began < 1 for _, began in running.values())
-        if key not in running and new < _MOST_NEW:
-            thread = threading.Thread(target=self._run, args=[part], daemon=True)
-            thread.start()
-            self._running = running | {key: (thread, time.monotonic())}
+        """It waits for room: were it to pass a part over, the same ones might always be."""
+        self._running = {key: each for key, each in self._running.items() if each[0].is_alive()}
+        if key in self._running:
+            return
+        while self._count_new() >= _MOST_NEW:
+            time.sleep(0.02)
+        thread = threading.Thread(target=self._run, args=[part], daemon=True)
+        thread.start()
+        self._running[key] = (thread, time.monotonic())
 
     def wait(self, seconds: float) -> bool:
         """Returns whether all have ended."""
@@ -48,6 +51,10 @@ class Parts:
         """Raises the last failure of a part since it was last called."""
         if self._failures:
             raise self._failures.pop()
+
+    def _count_new(self) -> int:
+        since = time.monotonic() - 1
+        return sum(began > since and thread.is_alive() for thread, began in self._running.values())
 
     def _run(self, part: Callable[[], None]) -> None:
         try:
