@@ -1,4 +1,6 @@
+import errno
 import os
+import threading
 import time
 
 import httpx
@@ -63,3 +65,36 @@ def test_the_folder_of_a_token_long_out_of_use_is_removed(tmp_path, server):
     os.utime(tmp_path / "old", (0, 0))
     Outbox(tmp_path, server)
     assert [(tmp_path / name).exists() for name in ("old", "recent")] == [False, True]
+
+
+def test_letters_are_sent_from_a_disk_with_no_room_for_even_an_empty_file(
+    tmp_path, server, monkeypatch
+):
+    def no_room(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    outbox = filled(tmp_path, server, "/result", "/end")
+    with monkeypatch.context() as full:
+        for name in ("open", "mkdir", "utime"):
+            full.setattr(os, name, no_room)
+        outbox.flush()
+    assert server.taken == ["/result", "/end"]
+
+
+def test_a_worker_that_stands_still_in_mid_send_holds_up_no_other(tmp_path, server):
+    sending, thawed = threading.Event(), threading.Event()
+
+    def answer(_):
+        sending.set()
+        thawed.wait()
+        return httpx.Response(204)
+
+    frozen = Client(server.url, "token")
+    frozen._http = httpx.Client(transport=httpx.MockTransport(answer))
+    other = threading.Thread(target=filled(tmp_path, frozen, "/theirs").flush, daemon=True)
+    other.start()
+    sending.wait()
+    filled(tmp_path, server, "/result", "/end").flush(10)
+    thawed.set()
+    other.join()
+    assert (server.taken, list(tmp_path.glob("*/*"))) == (["/theirs", "/result", "/end"], [])

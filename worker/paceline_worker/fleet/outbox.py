@@ -3,7 +3,6 @@ import contextlib
 import hashlib
 import json
 import logging
-import math
 import os
 import shutil
 import threading
@@ -13,7 +12,6 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from paceline_core.errors import ConflictError, PacelineError, UnreachableError
-from paceline_core.locks import FileLock
 from paceline_worker.client import Client
 
 logger = logging.getLogger(__name__)
@@ -24,18 +22,21 @@ _MOST_TRIES = 3600
 
 
 class Outbox:
-    """Requests for the server, kept on disk until it has taken them, and sent oldest first."""
+    """Requests for the server, kept on disk until it has taken them, and sent oldest first.
+
+    Workers that share a folder may both send one, which does no harm. A lock between them would:
+    it needs room on the disk, and a frozen holder would keep it for longer than a lease.
+    """
 
     def __init__(self, root: Path, client: Client) -> None:
         # A folder for each server and token, as only they can accept what is in it.
         name = hashlib.sha256(repr((client.url, client.headers)).encode()).hexdigest()[:12]
         self._folder, self._client = root / name, client
         self._numbering, self._last = threading.Lock(), 0
+        self._sending = threading.Lock()
         self._tries = collections.Counter[Path]()
         _remove_abandoned(root, self._folder)
         self._folder.mkdir(exist_ok=True)
-        with FileLock(self._folder / "lock"):
-            pass  # Made now, so that sending needs no room on the disk.
 
     def put(self, path: str, key: str, body: BaseModel) -> None:
         """`key` is that of the job."""
@@ -52,21 +53,22 @@ class Outbox:
         finally:
             draft.unlink(missing_ok=True)
 
-    def flush(self, seconds: float = math.inf) -> None:
+    def flush(self, seconds: float = threading.TIMEOUT_MAX) -> None:
         """Sends for about that long at most. What the server is away for stays for next time."""
         end = time.monotonic() + seconds
-        with FileLock(self._folder / "lock") as lock:
-            os.utime(self._folder)
-            while not lock.try_take():
-                if time.monotonic() > end:
-                    return
-                time.sleep(0.02)
+        if not self._sending.acquire(timeout=seconds):
+            return
+        try:
+            with contextlib.suppress(OSError):
+                os.utime(self._folder)  # It isn't abandoned.
             stuck: set[str] = set()
             for file in sorted(self._folder.glob("*.json")):
                 if time.monotonic() > end:
                     return
-                with contextlib.suppress(FileNotFoundError):  # Another sent it during a freeze.
+                with contextlib.suppress(FileNotFoundError):  # Another worker has sent it.
                     self._send(file, stuck)
+        finally:
+            self._sending.release()
 
     def _send(self, file: Path, stuck: set[str]) -> None:
         """`stuck` has the keys of jobs whose later requests must wait. Other jobs' needn't."""
