@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from paceline_backend.backend import Backend
 from paceline_backend.db.base import now
@@ -13,7 +13,7 @@ from paceline_backend.projects.lookup import update_project
 from paceline_backend.pulls.forge import using_forge
 from paceline_backend.pulls.reconcile import Reconciler, find_pull
 from paceline_backend.pulls.snapshot import PullSnapshot, read_pull
-from paceline_core.errors import NotFoundError, PacelineError
+from paceline_core.errors import NotFoundError, PacelineError, UnreachableError
 from paceline_core.forges.payloads import Branch, Head, PullInfo, User
 from paceline_core.forges.protocol import Event, Forge, RateLimitedError
 
@@ -71,7 +71,20 @@ def refresh_pull(
         if not known or number in {info.number for info in forge.open_pulls()}:
             raise
         seen = _as_closed(known)
-    return Reconciler(backend, project, known, seen).store()
+    moved = known and (known.head, known.target) != (seen.info.head.sha, seen.info.base.ref)
+    try:
+        return Reconciler(backend, project, known, seen).store()
+    except UnreachableError:
+        if moved and project.problem:  # Not at once: a forge's git may lag behind its API.
+            _withdraw_verdict(backend, project, number)
+        raise
+
+
+def _withdraw_verdict(backend: Backend, project: Project, number: int) -> None:
+    """The new head isn't stored, or commands that wait would be taken to be about it."""
+    measured = update(Pull).filter_by(project_id=project.id, number=number, problem=None)
+    problem = "Not measured: it has changed, and the repository can't be fetched."
+    backend.db.change(measured.values(base=None, problem=problem, revision=Pull.revision + 1))
 
 
 def _as_closed(pull: Pull) -> PullSnapshot:
