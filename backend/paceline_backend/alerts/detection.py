@@ -1,7 +1,7 @@
 """Looks at the series that have new points, and keeps their changes and alerts up to date."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from datetime import timedelta
 from functools import partial
 
@@ -22,17 +22,41 @@ from paceline_backend.db.models.alerts import Change
 from paceline_backend.db.outages import outage_cause
 
 _BATCH_SECONDS = 10
+_FIRST_PAUSE, _LONGEST_PAUSE = 2, 900  # Seconds.
 
 
-def detect(backend: Backend, calm: timedelta = timedelta(0)) -> None:
+class Retries:
+    """When the parts that have failed are next tried. A bug seldom goes away in a second."""
+
+    def __init__(self) -> None:
+        self._failed: dict[Hashable, tuple[float, float]] = {}  # When, and the pause after it.
+
+    def run_if_due(self, key: Hashable, part: Callable[[], None]) -> None:
+        failed_at, pause = self._failed.get(key, (0, 0))
+        if time.monotonic() < failed_at + pause:
+            return
+        try:
+            part()
+        except Exception as error:
+            if not outage_cause(error):
+                pause = min(2 * pause or _FIRST_PAUSE, _LONGEST_PAUSE)
+                self._failed[key] = (time.monotonic(), pause)
+            raise
+        self._failed.pop(key, None)
+
+
+def detect(
+    backend: Backend, calm: timedelta = timedelta(0), retries: Retries | None = None
+) -> None:
     """It passes over series written to within `calm`: a burst of posts is looked at once.
 
     A part that fails stays marked, and holds up no other. The first failure is raised at the end.
     """
     failures: list[Exception] = []
+    retries = retries or Retries()
     for part in _parts(backend, calm):
         try:
-            part()
+            retries.run_if_due((part.func, part.args[1:]), part)
         except Exception as error:
             if outage_cause(error):
                 raise
@@ -41,7 +65,7 @@ def detect(backend: Backend, calm: timedelta = timedelta(0)) -> None:
         raise failures[0]
 
 
-def _parts(backend: Backend, calm: timedelta) -> Iterator[Callable[[], None]]:
+def _parts(backend: Backend, calm: timedelta) -> Iterator[partial[None]]:
     """Each stage is listed once the one before it is done."""
     until = time.monotonic() + _BATCH_SECONDS
     due = select(Series.id).where(Series.stale_from.is_not(None), Series.updated_at <= now() - calm)

@@ -1,6 +1,7 @@
 """Whether "no alerts" means anything: what the home page, a project's page and its badge share."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import Select, func, or_, select
@@ -8,13 +9,15 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from paceline_backend.alerts.notify import silence
 from paceline_backend.alerts.queries import open_alerts
-from paceline_backend.db.models import Job, Project, Run
+from paceline_backend.db.base import now
+from paceline_backend.db.models import Job, Project, Run, Series
 from paceline_backend.db.models.alerts import STANDING, Alert, Change
 from paceline_backend.runs.branch_failure import BranchFailure, branch_failure
 from paceline_backend.runs.workers import live_pools
 from paceline_core.settings import Settings
 from paceline_core.text import plural
 
+_OVERDUE = timedelta(minutes=15)  # Detection takes seconds, and pooling waits ten minutes at most.
 _CONFIRMED = or_(
     Change.confirmation == "confirmed", Change.details["compared"].as_string().is_not(None)
 )
@@ -30,6 +33,7 @@ class Health:
     silence: str | None
     problem: str | None
     unserved: list[str]  # Pools that the branch's commits wait for, with no live worker.
+    unexamined: int  # Series whose newest points detection should long have looked at.
 
     @property
     def trouble(self) -> str | None:
@@ -38,7 +42,9 @@ class Health:
             return "doesn't build" if self.failure.unbuilt else "failing"
         if self.silence:
             return "no recent data"
-        return "not tracked" if self.problem else "no worker" if self.unserved else None
+        if self.problem:
+            return "not tracked"
+        return "no worker" if self.unserved else "not examined" if self.unexamined else None
 
     def alerts_in_words(self, noun: str) -> str:
         if self.unconfirmed == self.open_alerts:
@@ -56,6 +62,7 @@ def health_of(session: Session, settings: Settings, project: Project) -> Health:
         silence(session, settings, project),
         project.problem,
         _unserved(session, project) if project.url else [],
+        _unexamined(session, project),
     )
 
 
@@ -76,6 +83,13 @@ def _unconfirmed(session: Session, project: Project) -> int:
 def _of_open_alerts(project: Project, key: InstrumentedAttribute[Any]) -> Select[int, bool]:
     query = select(key, _CONFIRMED).join(Alert, Alert.id == Change.alert_id)
     return query.where(Alert.project_id == project.id, Alert.state == "open", STANDING)
+
+
+def _unexamined(session: Session, project: Project) -> int:
+    since = now() - _OVERDUE
+    stale = Series.stale_from.is_not(None) & (Series.updated_at < since)
+    own = select(func.count(Series.id)).filter_by(project_id=project.id, merged_into_id=None)
+    return session.scalars(own.where(stale | (Series.unpooled_since < since))).one()
 
 
 def _unserved(session: Session, project: Project) -> list[str]:
