@@ -102,7 +102,10 @@ class Rival:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._file = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-        self._beat = os.fstat(self._file).st_mtime
+        status = os.fstat(self._file)
+        self._beat = status.st_mtime
+        # It has a date if its count couldn't be written, or if something has touched it.
+        self._counts = status.st_mtime_ns != status.st_ctime_ns
 
     def is_dead(self) -> bool:
         try:
@@ -114,6 +117,8 @@ class Rival:
 
     def can_be_passed(self) -> bool:
         """Marks one that has been silent for too long, and says yes after the grace."""
+        if not self._counts:
+            return False
         if self._path.suffix == _MARK:
             return self._silence(self._path.name) >= GRACE_SECONDS
         if self._silence(self._path.name.partition("-")[0]) >= patience():

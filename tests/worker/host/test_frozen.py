@@ -1,6 +1,8 @@
 """A process that is stopped while it holds the host's locks."""
 
+import errno
 import fcntl
+import os
 import signal
 import subprocess
 import sys
@@ -124,6 +126,19 @@ def test_a_holder_that_is_awake_keeps_its_lock_whatever_the_clocks_do(tmp_path, 
                 beat = file.stat().st_mtime
                 while file.stat().st_mtime == beat:
                     time.sleep(0.05)
+        assert not holder.was_breached()
+
+
+def test_a_holder_whose_count_cannot_be_written_is_not_taken_for_frozen(tmp_path, monkeypatch):
+    def no_room(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "utime", no_room)
+    with FileLock(tmp_path / "lock") as holder, FileLock(tmp_path / "lock") as waiter:
+        holder.take()
+        for _ in range(5):
+            assert not waiter.try_take()
+            time.sleep(0.1)
         assert not holder.was_breached()
 
 
