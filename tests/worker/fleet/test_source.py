@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 
 from paceline_core.errors import UnreachableError
@@ -31,3 +33,15 @@ def test_a_fetch_does_not_wait_for_ever(repo, tmp_path, monkeypatch):
     sha, server = repo.commit(), RestartingServer(repo, tmp_path, away=1000)
     with pytest.raises(UnreachableError):
         source.ServerMirror(tmp_path / "mirror.git", server, "/job", Watcher()).obtain(sha)
+
+
+@pytest.mark.slow
+def test_a_fetch_that_stalls_is_given_up(repo, tmp_path, monkeypatch):
+    monkeypatch.setattr(patience, "_PATIENCE_SECONDS", 0)
+    sha, server = repo.commit(), RestartingServer(repo, tmp_path, away=0)
+    mirror = source.ServerMirror(tmp_path / "mirror.git", server, "/job", Watcher())
+    monkeypatch.setattr(source, "_STALL_SECONDS", 0.5)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        server.url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(UnreachableError, match="next to nothing"):
+            mirror.obtain(sha)

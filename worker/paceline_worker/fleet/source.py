@@ -1,11 +1,12 @@
 import hashlib
 import tempfile
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
 from paceline_core.errors import UnreachableError, is_disk_full
 from paceline_core.git import lfs
-from paceline_core.git.command import GitError, config_variables
+from paceline_core.git.command import GitError, config_variables, stall_limit
 from paceline_core.git.mirror import Mirror
 from paceline_core.git.repository import Submodules
 from paceline_core.wire import Parts
@@ -15,6 +16,7 @@ from paceline_worker.watcher import Watcher
 
 # The server may have to clone submodules first, but the first silences are likelier a lost answer.
 _PREPARE_TIMEOUTS = (20, 40, 3600)
+_STALL_SECONDS = 120  # A proxy may hold back what the server says while it packs.
 
 
 class ServerMirror(Mirror):
@@ -35,6 +37,10 @@ class ServerMirror(Mirror):
         settings = [("http.extraHeader", f"{name}: {value}") for name, value in headers]
         self._variables = config_variables([*settings, ("protocol.version", "2")])
         self.fetch_tags(self._url("project"), self._variables)
+
+    def fetch(self, url: str, *refspecs: str, variables: Mapping[str, str] | None = None) -> None:
+        with stall_limit(_STALL_SECONDS):
+            super().fetch(url, *refspecs, variables=variables)
 
     def obtain(self, commit: str) -> None:
         if not self.has(f"refs/kept/{commit}"):
