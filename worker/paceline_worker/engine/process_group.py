@@ -35,6 +35,7 @@ TIMED_OUT = "timed out"
 _WARM_SECONDS = 0.02
 _GPU_WARM_SECONDS = 1.0  # Its clocks take this long to come up from idle.
 _POLL_SECONDS = 0.1
+_PAUSE_SECONDS = 1.0  # Between two looks. It wasn't running, and perhaps the benchmark wasn't.
 _SWAP_SECONDS = 0.025  # A virtual core keeps one of its speeds for far longer.
 
 
@@ -76,6 +77,7 @@ class ProcessGroup(Generic[Side]):
         self._timeout = resources.timeout
         self.deadline = math.inf  # On the monotonic clock. No reply is waited for past it.
         self.members: dict[Side, BenchmarkProcess] = {}
+        self.pauses = 0  # How often this process stood still while a side was at work.
 
     @property
     def can_work_apart(self) -> bool:
@@ -178,9 +180,10 @@ class ProcessGroup(Generic[Side]):
         """
         places = self._places(list(requests)) if apart else {}
         self._pin(places)
+        asked = time.monotonic()
         for side, request in requests.items():
             self.members[side].send(request)
-        replies = self._wait(set(requests), patience, places if swapping else {})
+        replies = self._wait(set(requests), asked, patience, places if swapping else {})
         if apart:
             for side in requests:
                 self.members[side].pin(self._reserved.timing)
@@ -234,10 +237,14 @@ class ProcessGroup(Generic[Side]):
             self.members[side].pin(cpus)
 
     def _wait(
-        self, waiting: set[Side], patience: float, swapped: Mapping[Side, tuple[int, ...]]
+        self,
+        waiting: set[Side],
+        looked: float,
+        patience: float,
+        swapped: Mapping[Side, tuple[int, ...]],
     ) -> dict[Side, Reply | Problem]:
         replies: dict[Side, Reply | Problem] = {}
-        deadline = time.monotonic() + self._timeout + patience
+        left = self._timeout + patience
         while waiting := waiting - set(replies):
             self._resources.watcher.check()
             if time.monotonic() > self.deadline:
@@ -249,12 +256,15 @@ class ProcessGroup(Generic[Side]):
             for side in map(channels.__getitem__, ready):
                 if (reply := self.members[side].receive()) is not None:
                     replies[side] = reply
+            before, looked = looked, time.monotonic()
+            self.pauses += looked - before > _PAUSE_SECONDS
+            left -= min(looked - before, _PAUSE_SECONDS)
             if not ready:
                 self._check_memory(waiting)
                 for side in waiting:
                     if self.members[side].has_ended():
                         replies[side] = self.members[side].crash()
-                    elif time.monotonic() > deadline:
+                    elif left < 0:
                         reason = (
                             f"{TIMED_OUT} after {self._timeout:g} s; raise `timeout` if it is slow"
                         )

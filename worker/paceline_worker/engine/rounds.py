@@ -19,6 +19,7 @@ from paceline_worker.engine.reported import take_readings
 from paceline_worker.engine.samples import CaseSamples
 
 _OUTPUT_ROUNDS = 2  # Enough to tell whether a side repeats itself.
+_MOST_REPEATS = 2  # After pauses. A case that makes the host swap causes them itself.
 _GPU_SHARE = 0.8  # Libraries choose slower algorithms when memory is short.
 
 
@@ -30,6 +31,10 @@ class _UsedUpError(Exception):
     """The case's steps change what its set-up made, so it must be set up before each."""
 
 
+class _PausedError(Exception):
+    """The host or container stood still for a while, which would pass for a slow step."""
+
+
 class ComparisonRound:
     """One round's processes, one for each build, which go through the cases together."""
 
@@ -39,11 +44,13 @@ class ComparisonRound:
         self._group, self._provenance, self._launch = group, provenance, launch
         self._builds = provenance.builds
         self._clean = True  # Whether the latest case was the first in its processes.
+        self._repeats = 0  # Of the latest case.
         self.startup = 0.0  # Seconds for the first set-up, with the processes' start and imports.
 
     def time(self, samples: CaseSamples, horizon: Horizon) -> None:
         """Adds one round to a case's samples, or what went wrong. Or finds that it is wide."""
         goal, plan = samples.rounds + 1, _long_round(samples, horizon)
+        self._repeats = 0
         if samples.needs_own_process:
             self._group.close()
         while sides := [name for name in samples.running if len(samples.sides[name].rounds) < goal]:
@@ -62,6 +69,9 @@ class ComparisonRound:
                 break
             except _UsedUpError:
                 _make_fresh(samples)
+            except _PausedError:
+                self._repeats += 1
+                self._group.close()
             except CaseError as error:
                 if "budget" in error.causes:
                     break
@@ -101,7 +111,10 @@ class ComparisonRound:
         group, done = self._group, len(samples.sides[sides[0]].rounds)
         wanted = samples.paired and done < _OUTPUT_ROUNDS
         files = {name: str(self._builds[name].scratch / "output") for name in sides if wanted}
-        with self.loaded(samples.case, files or dict.fromkeys(sides), logged=done == 0) as ready:
+        with (
+            self._without_pauses(),
+            self.loaded(samples.case, files or dict.fromkeys(sides), logged=done == 0) as ready,
+        ):
             self._provenance.add({name: reply["modules"] for name, reply in ready.items()})
             if any(reply["used_up"] for reply in ready.values()):
                 raise _UsedUpError
@@ -142,13 +155,23 @@ class ComparisonRound:
     def _read_together(self, samples: CaseSamples, sides: Sequence[SideName]) -> None:
         if first := not samples.sides[sides[0]].rounds:
             self._provenance.refuse_installed_copies()
-        with self.loaded(samples.case, dict.fromkeys(sides), logged=first) as ready:
+        with (
+            self._without_pauses(),
+            self.loaded(samples.case, dict.fromkeys(sides), logged=first) as ready,
+        ):
             self._provenance.add({name: reply["modules"] for name, reply in ready.items()})
             turns = take_readings(self._group, samples.case, sides, first_round=first)
         for name in sides:
             samples.sides[name].rounds.append(turns[name])
             values = {"peak_memory": [turns[name].peak]} if turns[name].peak else {}
             samples.sides[name].readings.append(Readings(values, clean=True))
+
+    @contextlib.contextmanager
+    def _without_pauses(self) -> Iterator[None]:
+        before = self._group.pauses
+        yield
+        if self._group.pauses > before and self._repeats < _MOST_REPEATS:
+            raise _PausedError
 
     def _latest_outputs(self, sides: Sequence[SideName]) -> dict[SideName, Reply]:
         return self._group.ask({name: {"do": "latest_output"} for name in sides})
