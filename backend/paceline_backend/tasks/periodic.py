@@ -44,6 +44,7 @@ class TaskRunner:
     def __init__(self, backend: Backend, tasks: Sequence[PeriodicTask]) -> None:
         self._backend, self._tasks = backend, {task.name: task for task in tasks}
         self._running: dict[str, threading.Thread] = {}
+        self._held: dict[str, datetime] = {}  # When the leases that this server took end.
         self._stopping = threading.Event()
         self._ticker = threading.Thread(target=self._keep_ticking, daemon=True)
         self._clock = ClockWatch(backend)
@@ -78,16 +79,25 @@ class TaskRunner:
             if self._clock.has_jumped():
                 return
             if name in self._running and self._running[name].is_alive():
-                if free_at < now() + _LEASE / 2:
-                    self._move(name, now() + _LEASE, free_at)
-            elif (
-                name in self._tasks
-                and free_at <= now()
-                and self._move(name, now() + _LEASE, free_at)
-            ):
+                self._renew(name, free_at)
+            elif name in self._tasks and free_at <= now() and self._take(name, free_at):
                 args = [self._tasks[name], now() - free_at > _OUTAGE]
                 self._running[name] = threading.Thread(target=self._run, args=args, daemon=True)
                 self._running[name].start()
+
+    def _renew(self, name: str, free_at: datetime) -> None:
+        """After an outage, another server may have taken a task of which a part still runs here."""
+        is_anothers = free_at > now() and free_at != self._held.get(name)
+        if is_anothers and isinstance(self._tasks[name].do, InParts):
+            self._held.pop(name, None)
+        elif free_at < now() + _LEASE / 2:
+            self._take(name, free_at)
+
+    def _take(self, name: str, free_at: datetime) -> bool:
+        end = now() + _LEASE
+        if taken := self._move(name, end, free_at):
+            self._held[name] = end
+        return taken
 
     def _run(self, task: PeriodicTask, overdue: bool) -> None:
         make_up = task.after_outage if overdue else None
@@ -112,6 +122,9 @@ class TaskRunner:
         """While one part lasts, the lease is kept, and the others are started as they fall due."""
         parts, lease = Parts(), update(TaskLease).filter_by(name=task.name)
         while not self._stopping.is_set():
+            if self._held.get(task.name, now()) <= now():
+                self._stopping.wait(_TICK_SECONDS)
+                continue
             try:
                 do.start_parts(self._backend, parts.start)
                 ended = parts.wait(_TICK_SECONDS)

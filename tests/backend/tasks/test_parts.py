@@ -1,9 +1,13 @@
 import threading
 import time
+from datetime import timedelta
 from functools import partial
 
 import pytest
+from sqlalchemy import update
 
+from paceline_backend.db.base import now
+from paceline_backend.db.models import TaskLease
 from paceline_backend.tasks import periodic
 from paceline_backend.tasks.parts import InParts, Parts
 from paceline_backend.tasks.periodic import PeriodicTask, TaskRunner
@@ -48,3 +52,34 @@ def test_the_last_of_many_parts_that_are_always_due_gets_its_turn():
         parts.start(key, partial(part, key))
     assert parts.wait(30)
     assert sorted(done) == list(range(20))
+
+
+@pytest.mark.parametrize("backend", ["sqlite"], indirect=True)
+def test_a_server_starts_no_part_while_another_has_taken_its_lease(backend, monkeypatch):
+    monkeypatch.setattr(periodic, "_TICK_SECONDS", 0.02)
+    turns, ticks, release = [], [], threading.Event()
+
+    def start_parts(_, start):
+        turns.append(None)
+        start("hanging", release.wait)
+
+    def turns_after_some_ticks():
+        goal = len(ticks) + 5
+        wait_for(lambda: len(ticks) >= goal)
+        return len(turns)
+
+    def set_lease(end):
+        backend.db.change(update(TaskLease).filter_by(name="test").values(free_at=end))
+
+    tasks = [PeriodicTask("test", 0, InParts(start_parts)), PeriodicTask("tick", 0, ticks.append)]
+    server = TaskRunner(backend, tasks)
+    server.start()
+    try:
+        wait_for(lambda: turns)
+        set_lease(now() + timedelta(hours=1))
+        assert (before := turns_after_some_ticks()) == turns_after_some_ticks()
+        set_lease(now())
+        wait_for(lambda: len(turns) > before)
+    finally:
+        release.set()
+        server.stop()
