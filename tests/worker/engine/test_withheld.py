@@ -41,6 +41,23 @@ BENCH = """
             time.sleep(600)
         return nap()
 """
+# As `pip install -e` leaves it, with setuptools and no `src` folder.
+HOOK = """
+import sys
+from importlib.machinery import PathFinder
+
+class Finder:
+    def find_spec(name, path=None, target=None):
+        return PathFinder.find_spec(name, [{!r}]) if name == "model" else None
+
+sys.meta_path.append(Finder)
+"""
+
+
+def add_origin(environment, folder, **about):
+    (site,) = environment.glob("lib/*/site-packages")
+    (info := site / f"{folder.name}.dist-info").mkdir()
+    (info / "direct_url.json").write_text(json.dumps({"url": folder.as_uri(), "dir_info": about}))
 
 
 @pytest.mark.slow
@@ -49,25 +66,28 @@ def test_editable_installs_are_measured_in_the_sandbox_and_not_the_checkout(
 ):
     sandboxed(settings)
     repo.start_project()
-    options = []
-    for side, milliseconds in (("base", 10), ("head", 30)):
-        repo.write({f"../{side}/model.py": model(milliseconds)})
-        files = {"model.pth": f"{repo.path.parent / side}\n"}
-        options += [f"--{side}-python", environment_with(tmp_path / f"{side}-env", files)]
+    base, head = repo.path.with_name("base"), repo.path.with_name("head")
+    repo.write({"../base/model.py": model(10), "../head/model.py": model(30)})
+    by_path = environment_with(tmp_path / "base-env", {"model.pth": f"{base}\n"})
+    hook = {"hook.pth": "import hook\n", "hook.py": HOOK.format(str(head))}
+    by_hook = environment_with(tmp_path / "head-env", hook)
+    add_origin(by_hook, head, editable=True)
+    options = ("--base-python", by_path, "--head-python", by_hook)
 
     report = compare(paceline, repo, "HEAD", "HEAD", *options, PACELINE_SANDBOX="true")
 
     assert verdicts(report) == {"nap": "slower"}
+    assert [report["loaded"][side]["model"]["path"] for side in ("base", "head")] == [
+        f"{base}/model.py",
+        f"{head}/model.py",
+    ]
 
 
-def test_an_editable_install_with_an_import_hook_is_found_too(tmp_path):
+def test_the_folder_of_an_install_is_shown_only_if_it_is_editable(tmp_path):
     environment = environment_with(tmp_path / "env", {"hook.pth": "import hook\n\n# A comment\n"})
-    (site,) = environment.glob("lib/*/site-packages")
     for name, about in (("my lib", {"editable": True}), ("copied", {})):
         (tmp_path / name).mkdir()
-        (site / f"{name}.dist-info").mkdir()
-        origin = {"url": (tmp_path / name).as_uri(), "dir_info": about}
-        (site / f"{name}.dist-info/direct_url.json").write_text(json.dumps(origin))
+        add_origin(environment, tmp_path / name, **about)
 
     found = given_python_folders(environment / "bin/python")
 

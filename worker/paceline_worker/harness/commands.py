@@ -45,6 +45,8 @@ class Harness:
     ) -> None:
         first = [] if installed_first else paths
         sys.path[:] = sys.path + paths if installed_first else paths + sys.path
+        if installed_first:
+            imports.let_hooks_win()
         for folder in first:
             imports.let_win(folder, filter(imports.is_standard, imports.modules_in(folder)))
         self._channel, self._options = channel, Options(root=os.getcwd(), paths=first, **options)

@@ -49,6 +49,11 @@ def let_win(folder: str, names: Iterable[str]) -> None:
         sys.meta_path.insert(0, _Finder(folder, wanted))
 
 
+def let_hooks_win() -> None:
+    """An editable install's import hook is otherwise asked after every folder of `sys.path`."""
+    sys.meta_path.sort(key=lambda finder: finder is importlib.machinery.PathFinder)
+
+
 @contextlib.contextmanager
 def without_the_project(*folders: str) -> Iterator[None]:
     """For importing a tool from `folders`, which must get the standard modules that it asks for."""
