@@ -44,5 +44,8 @@ def _stream(repository: Path, request: bytes) -> Iterator[bytes]:
             bufsize=0,
         ) as process:
             assert process.stdout
-            while data := process.stdout.read(1 << 16):
-                yield data
+            try:
+                while data := process.stdout.read(1 << 16):
+                    yield data
+            finally:
+                process.terminate()  # Once a worker has left, the event loop would wait for it.

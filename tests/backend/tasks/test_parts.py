@@ -77,7 +77,8 @@ def test_a_server_starts_no_part_while_another_has_taken_its_lease(backend, monk
     try:
         wait_for(lambda: turns)
         set_lease(now() + timedelta(hours=1))
-        assert (before := turns_after_some_ticks()) == turns_after_some_ticks()
+        before = turns_after_some_ticks()
+        assert turns_after_some_ticks() == before
         set_lease(now())
         wait_for(lambda: len(turns) > before)
     finally:
