@@ -14,6 +14,8 @@ SETTINGS = {
     "TOKENIZERS_PARALLELISM": "false",
     "OMP_NUM_THREADS": "16",
     "MAX_NEW_TOKENS": "256",
+    "MAX_TOKEN_LEN": "512",
+    "EOS_TOKEN_ID": "50256",
     "TIKTOKEN_CACHE_DIR": "/data/tiktoken",
     "PWD": "/srv/work",
     "OLDPWD": "/srv",
@@ -40,6 +42,7 @@ def inherit(monkeypatch):
 
 def test_secrets_with_ordinary_names_are_withheld(inherit):
     assert inherit(dict.fromkeys(SECRETS.split(), "hunter2")) == set()
+    assert inherit({"MYSQL_PWD": "1234", "ADMIN_PASSWORD": "123456"}) == set()
 
 
 def test_a_secret_is_known_by_its_value_whatever_its_name(inherit):

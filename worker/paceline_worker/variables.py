@@ -22,8 +22,11 @@ _SECRET_VALUE = re.compile(
     r"|(?i:(password|[;?&]pwd|[?&](\w*token|sig|api_?key))=[^\s;&])"
     r"|^(gh[pousr]_|github_pat_|glpat-|xox[abp]-|hf_)[\w-]{30}"
 )
-# Frameworks have switches such as ..._FUSION_PASS=0, and no secret is one of these.
-_SWITCH = re.compile(r"(?i)\d?|true|false|on|off|yes|no")
+# Frameworks have switches and amounts, such as ..._FUSION_PASS=0 and MAX_TOKEN_LEN=512.
+_SETTING = re.compile(
+    r"(?i)[^=]*=(\d?|true|false|on|off|yes|no)"
+    r"|(\w*_)?(MAX|MIN|NUM|LEN|LENGTH|SIZE|COUNT|DIM|LIMIT|BUDGET|TIMEOUT|ID)(_\w*)?=\d{1,6}"
+)
 _SHORTEST_SECRET = 8  # A shorter one would turn up in other values by chance.
 _FOR_INSTALLS = re.compile(r"(?i)UV_.*|PIP_.*|(HTTPS?|ALL)_PROXY|SSH_AUTH_SOCK")
 # These would let both sides import the same code, or send an install somewhere else.
@@ -68,7 +71,7 @@ def secret_variables(*, installing: bool = False) -> list[str]:
             return True
         if any(secret in value for secret in own_secrets):
             return True
-        if _is_listed(name, settings.pass_variables) or _SWITCH.fullmatch(value):
+        if _is_listed(name, settings.pass_variables) or _SETTING.fullmatch(f"{name}={value}"):
             return False
         if installing and _FOR_INSTALLS.fullmatch(name):
             return False
