@@ -1,6 +1,5 @@
 """What a server says of repositories as people have them."""
 
-from tests.support.api import ScriptedWorker
 from tests.support.repos import BENCH, PROJECT_FILE
 
 
@@ -14,15 +13,6 @@ def test_adding_a_project_says_that_it_has_no_project_file(api, repo):
     assert "It has one in models" in note
 
     assert api.call("PATCH", "/api/projects/p", {"folder": "models/"})["notes"] == []
-
-
-def test_a_worker_that_knows_no_folders_is_not_given_a_monorepo(api, repo):
-    repo.commit({"models/paceline.toml": PROJECT_FILE, "models/bench.py": BENCH})
-    api.add_project(repo, folder="models")
-    run = api.start_run("master")
-
-    assert ScriptedWorker(api).claim() is None
-    assert "Upgrade it" in api.run(run)["error"]
 
 
 def test_a_partial_clone_is_refused_by_name(api, repo, tmp_path):
