@@ -13,6 +13,8 @@ import httpx
 import redis
 from faulty_fleet import POLL_SECONDS
 
+from paceline_core.wire import queue_name
+
 HOUR = 3600
 PILE = 60  # Requests for a hung project, which is more than the server has threads.
 
@@ -34,11 +36,16 @@ def kill_server(trial, random):
 
 
 def flush_redis(trial, random):
-    with redis.from_url(trial.fleet.redis_url) as client:
-        trial.ask_one()  # Its message brings back the keys that an earlier flush took.
-        keys = trial.strike(client.dbsize, "Redis to have keys")
+    """Workers are kept from it meanwhile, or they would take each message before it was lost."""
+    with redis.from_url(trial.fleet.redis_url) as client, contextlib.ExitStack() as stack:
+        for worker in trial.fleet.workers:
+            worker.to_redis.fall_silent()
+            stack.callback(worker.to_redis.mend)
+        time.sleep(1.5)  # For their waits in Redis to run out.
+        trial.ask_one()
+        lost = trial.strike(partial(client.llen, queue_name("cpu")), "Redis to have messages")
         client.flushall()
-    return f"keys lost: {keys}"
+    return f"messages lost: {lost}"
 
 
 def restart_redis(trial, random):
