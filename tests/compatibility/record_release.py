@@ -32,8 +32,8 @@ from tests.support.stocked import stock
 RELEASES = Path(__file__).with_name("releases")
 
 
-def read_everything(api):
-    """The API's answers by address, found by following its lists."""
+def read_everything(api, *more):
+    """The API's answers by address, found by following its lists and `more` of each project's."""
     answers = {}
 
     def get(path):
@@ -45,7 +45,7 @@ def read_everything(api):
     get("/api/pools")
     for project in get("/api/projects")["items"]:
         own = f"/api/projects/{project['name']}"
-        for part in ("", "/changes?everything=true", "/deliveries"):
+        for part in ("", "/changes?everything=true", "/deliveries", *more):
             get(own + part)
         for pull in get(f"{own}/pulls")["items"]:
             get(f"{own}/pulls/{pull['number']}")
@@ -72,8 +72,8 @@ def record(scratch, folder):
             project.url = "https://forge.invalid/acme/models.git"
             project.forge = project.forge | {"api_url": "https://forge.invalid/api/v3"}
         folder.mkdir(parents=True, exist_ok=True)
-        answers = (f"{json.dumps(answer)}\n" for answer in read_everything(api).items())
-        (folder / "answers.jsonl").write_text("".join(answers))
+        answers = read_everything(api, "/imports").items()
+        (folder / "answers.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in answers))
         export(backend.db, str(folder / "export.jsonl"))
         with contextlib.closing(sqlite3.connect(backend.db.engine.url.database)) as connection:
             dump = "".join(f"{line}\n" for line in connection.iterdump())
