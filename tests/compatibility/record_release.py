@@ -12,16 +12,18 @@ import json
 import shutil
 import sqlite3
 import tempfile
+from datetime import timedelta
 from importlib.metadata import version
 from pathlib import Path
 
 from fastapi.testclient import TestClient
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from paceline_backend.access.tokens import provide_tokens
 from paceline_backend.app import create_app
 from paceline_backend.context import open_backend
-from paceline_backend.db.models import Project
+from paceline_backend.db.base import now
+from paceline_backend.db.models import Project, WorkerRow
 from paceline_backend.exports.export import export
 from paceline_core.settings import Settings
 from tests.compatibility.interface import FOLDER, SNAPSHOTS
@@ -71,6 +73,8 @@ def record(scratch, folder):
             project = session.scalars(select(Project).filter_by(name="p")).one()
             project.url = "https://forge.invalid/acme/models.git"
             project.forge = project.forge | {"api_url": "https://forge.invalid/api/v3"}
+        # Nor will its workers be alive, on which a waiting run's headline depends.
+        backend.db.change(update(WorkerRow).values(seen_at=now() - timedelta(hours=1)))
         folder.mkdir(parents=True, exist_ok=True)
         answers = read_everything(api, "/imports").items()
         (folder / "answers.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in answers))
