@@ -19,7 +19,7 @@ def test_overridden_cases_have_their_own_terms_and_a_muted_one_never_fails(pacel
     base = repo.commit({"paceline.toml": project, "bench.py": bench, "model.py": model(10)})
     repo.commit({"model.py": model(13)})
 
-    report = compare(paceline, repo, base, "--margin", "5%")
+    report = compare(paceline, repo, base, "--margin", "5%", "--resolution", "30%")
 
     assert (verdicts(report), report["exit"]) == ({"loose": "unchanged", "muted": "slower"}, 0)
     assert report["by_name"]["loose"]["horizon"] >= 40 > report["by_name"]["muted"]["horizon"]
