@@ -4,13 +4,12 @@ import math
 import statistics
 from collections.abc import Sequence
 
-from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from paceline_backend.alerts.queries import get_alert, members
 from paceline_backend.db.locks import lock_history
-from paceline_backend.db.models import Point
 from paceline_backend.db.models.alerts import Alert, Change, Triage
+from paceline_backend.history.series import extent
 from paceline_backend.schemas import Body
 from paceline_core.errors import ConflictError, PacelineError
 from paceline_core.model.fields import Note
@@ -83,8 +82,8 @@ def _decide(session: Session, changes: Sequence[Change], state: Triage) -> None:
         usual = statistics.median_low(_size(change.ratio) for change in alike)
         for change in alike:
             change.state, change.decided_ratio = state, math.exp(max(_size(change.ratio), usual))
-            newest = select(func.max(Point.position)).filter_by(series_id=change.series_id)
-            change.decided_after = session.scalar(newest) if state == "fixed" else None
+            positions = extent(session, change.series) if state == "fixed" else None
+            change.decided_after = positions[-1] if positions else None
 
 
 def _about(change: Change) -> str:
